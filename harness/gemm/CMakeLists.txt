@@ -1,0 +1,13 @@
+gemmbench_library(
+  gemm
+  SOURCES contract.cpp
+          format.cpp
+          matrix_view.cpp
+          problem.cpp
+          result.cpp
+          result_columns.cpp
+          result_json.cpp
+          text.cpp
+          type.cpp
+          workload.cpp
+  LINK nlohmann_json::nlohmann_json)
