@@ -1,0 +1,93 @@
+#include "backends/cpu/cpu_backend.h"
+
+#include <map>
+#include <utility>
+
+#include "backends/cpu/kernel.h"
+#include "backends/cpu/processor.h"
+#include "backends/cpu/roofline.h"
+#include "harness/gemm/text.h"
+
+namespace gemmbench::cpu {
+namespace {
+
+constexpr const char* device_id = "0";
+
+class CpuDevice : public Device {
+ public:
+  explicit CpuDevice(const BackendOptions& options) : roofline_(options.threads) {
+    if (!options.library.empty()) {
+      add("library", make_cblas_kernel(options));
+      return;
+    }
+    add("tuned", make_tuned_kernel(options));
+    add("reference", make_reference_kernel(options));
+    add("onednn", make_onednn_kernel(options));
+  }
+
+  std::vector<std::string> kernels(const Problem& /*problem*/) override { return names_; }
+
+  Plan plan(const Problem& problem, const Problem* /*stands_for*/, Plan draft,
+            Facts& facts) override {
+    if (!draft.jobs.empty() || !draft.launches.empty()) {
+      throw Unsupported("the cpu backend runs no recipes; give a compiled CBLAS to --library");
+    }
+    Kernel& kernel = find(draft.kernel);
+    if (const auto reason = find_unsupported_types(problem)) {
+      throw Unsupported(*reason);
+    }
+    kernel.plan(problem, draft, facts);
+    return draft;
+  }
+
+  std::unique_ptr<Program> load(const Problem& problem, const Plan& plan,
+                                Facts& /*facts*/) override {
+    return find(plan.kernel).load(problem, plan);
+  }
+
+  Ceiling ceiling(const Problem& problem) override { return roofline_.ceiling(problem); }
+
+ private:
+  void add(std::string name, std::unique_ptr<Kernel> kernel) {
+    kernels_[name] = std::move(kernel);
+    names_.push_back(std::move(name));
+  }
+
+  Kernel& find(const std::string& name) const {
+    const auto found = kernels_.find(name);
+    if (found == kernels_.end()) {
+      throw InputError(unknown_name("cpu kernel", name, names_));
+    }
+    return *found->second;
+  }
+
+  std::vector<std::string> names_;  ///< best first
+  std::map<std::string, std::unique_ptr<Kernel>> kernels_;
+  Roofline roofline_;
+};
+
+class CpuBackend : public Backend {
+ public:
+  std::vector<DeviceInfo> devices(const BackendOptions& /*options*/) override {
+    return {{.id = device_id,
+             .name = processor_name(),
+             .target = processor_architecture(),
+             .host_memory = true,
+             .cache_bytes = last_level_cache_bytes()}};
+  }
+
+  std::unique_ptr<Device> open(const BackendOptions& options, const std::string& id) override {
+    if (id != device_id) {
+      throw InputError(unknown_name("cpu device", id, {device_id}));
+    }
+    return std::make_unique<CpuDevice>(options);
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_backend() {
+  return std::make_unique<CpuBackend>();
+}
+
+}  // namespace gemmbench::cpu

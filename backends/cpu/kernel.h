@@ -1,0 +1,31 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "backends/api/backend.h"
+
+namespace gemmbench::cpu {
+
+/// One of the CPU's built-in kernels. It outlives its programs.
+class Kernel {
+ public:
+  virtual ~Kernel() = default;
+
+  /// Adds the contract and the buffers to `plan`, or throws Unsupported.
+  virtual void plan(const Problem& problem, Plan& plan, Facts& facts) = 0;
+  virtual std::unique_ptr<Program> load(const Problem& problem, const Plan& plan) = 0;
+};
+
+std::unique_ptr<Kernel> make_tuned_kernel(const BackendOptions& options);
+
+/// Takes every type and stride, and sums in f64 or wrapping integers.
+std::unique_ptr<Kernel> make_reference_kernel(const BackendOptions& options);
+
+/// oneDNN is opened when the first problem is planned; without it, all are unsupported.
+std::unique_ptr<Kernel> make_onednn_kernel(const BackendOptions& options);
+
+/// The CBLAS in `options.library`. Throws an InputError if that cannot be opened.
+std::unique_ptr<Kernel> make_cblas_kernel(const BackendOptions& options);
+
+}  // namespace gemmbench::cpu

@@ -1,0 +1,71 @@
+#include "backends/cpu/processor.h"
+
+#include <fmt/format.h>
+#include <sched.h>
+#include <sys/utsname.h>
+
+#include <filesystem>
+#include <fstream>
+#include <set>
+
+#include "harness/gemm/text.h"
+
+namespace gemmbench::cpu {
+namespace {
+
+/// For systems that hide the caches. Too much only makes a flush slower; too little spoils it.
+constexpr int64_t assumed_cache_bytes = int64_t{64} << 20;
+
+std::string first_line(const std::filesystem::path& file) {
+  std::ifstream stream(file);
+  std::string line;
+  std::getline(stream, line);
+  return line;
+}
+
+/// Linux numbers a processor's caches from the first level outwards.
+std::filesystem::path last_cache_folder(int processor) {
+  std::filesystem::path last;
+  for (int index = 0;; ++index) {
+    const auto folder =
+        fmt::format("/sys/devices/system/cpu/cpu{}/cache/index{}", processor, index);
+    if (first_line(folder + "/size").empty()) {
+      return last;
+    }
+    last = folder;
+  }
+}
+
+}  // namespace
+
+std::string processor_architecture() {
+  utsname system{};
+  uname(&system);
+  return system.machine;
+}
+
+std::string processor_name() {
+  std::ifstream cpuinfo("/proc/cpuinfo");
+  for (std::string line; std::getline(cpuinfo, line);) {
+    if (line.starts_with("model name")) {
+      return std::string(trim(std::string_view(line).substr(line.find(':') + 1)));
+    }
+  }
+  return processor_architecture();
+}
+
+int64_t last_level_cache_bytes() {
+  cpu_set_t usable{};
+  sched_getaffinity(0, sizeof usable, &usable);
+  std::set<std::string> seen;
+  int64_t total = 0;
+  for (int processor = 0; processor < CPU_SETSIZE; ++processor) {
+    const auto folder = CPU_ISSET(processor, &usable) ? last_cache_folder(processor) : "";
+    if (!folder.empty() && seen.insert(first_line(folder / "shared_cpu_list")).second) {
+      total += parse_bytes(first_line(folder / "size"), "the size of a cache");
+    }
+  }
+  return total > 0 ? total : assumed_cache_bytes;
+}
+
+}  // namespace gemmbench::cpu

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace gemmbench::cpu {
+
+/// The model name, or the architecture where Linux gives none.
+std::string processor_name();
+
+/// Such as "x86_64".
+std::string processor_architecture();
+
+/// The sum over the distinct last-level caches of the processors that this process may use.
+int64_t last_level_cache_bytes();
+
+}  // namespace gemmbench::cpu

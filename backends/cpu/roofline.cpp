@@ -1,0 +1,112 @@
+#include "backends/cpu/roofline.h"
+
+#include <omp.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <memory>
+
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+#include "backends/cpu/processor.h"
+#include "backends/support/host_gemm/host_gemm.h"
+#include "harness/gemm/workload.h"
+
+namespace gemmbench::cpu {
+namespace {
+
+constexpr int64_t huge_page_bytes = int64_t{2} << 20;
+constexpr int64_t line_bytes = 64;
+
+#ifdef __SSE2__
+// Streaming stores leave nothing in any cache, so the buffer need not outgrow the last level, and
+// the measurement stays short on processors that have hundreds of megabytes of it.
+int64_t bytes_per_thread(int /*threads*/) {
+  return 8 * huge_page_bytes;
+}
+
+void write_to_memory(std::byte* data, int64_t bytes) {
+  for (int64_t at = 0; at < bytes; at += sizeof(__m128i)) {
+    _mm_stream_si128(reinterpret_cast<__m128i*>(data + at), _mm_set1_epi32(static_cast<int>(at)));
+  }
+  _mm_sfence();
+}
+#else
+int64_t bytes_per_thread(int threads) {
+  return (4 * last_level_cache_bytes() / threads / huge_page_bytes + 1) * huge_page_bytes;
+}
+
+void write_to_memory(std::byte* data, int64_t bytes) {
+  std::fill_n(data, bytes, std::byte{1});
+}
+#endif
+
+/// Touches every cache line, in `streams` interleaved runs.
+void read_lines(const volatile std::byte* data, int64_t bytes, int64_t streams) {
+  // An odd number of lines apart, so that the runs do not compete for the same cache sets.
+  const int64_t run_bytes = bytes / streams - line_bytes;
+  for (int64_t at = 0; at < run_bytes; at += line_bytes) {
+    for (int64_t stream = 0; stream < streams; ++stream) {
+      [[maybe_unused]] const std::byte value = data[stream * run_bytes + at];
+    }
+  }
+}
+
+double measure_read_bytes_per_s(int threads) {
+  const int64_t share = bytes_per_thread(threads);
+  const std::unique_ptr<std::byte, decltype(&std::free)> buffer(
+      static_cast<std::byte*>(std::aligned_alloc(huge_page_bytes, share * threads)), std::free);
+  if (!buffer) {
+    return 0;
+  }
+  madvise(buffer.get(), share * threads, MADV_HUGEPAGE);
+
+  double best = 0;
+  // Prefetchers differ in how many runs they follow best.
+  for (const int64_t streams : {1, 2, 4, 8, 1, 2, 4, 8}) {
+    double start = 0;
+#pragma omp parallel num_threads(threads)
+    {
+      std::byte* mine = buffer.get() + share * omp_get_thread_num();
+      write_to_memory(mine, share);
+      // The clock starts before the barrier that ends `single`, so no thread has a head start.
+#pragma omp barrier
+#pragma omp single
+      start = omp_get_wtime();
+      read_lines(mine, share, streams);
+#pragma omp barrier
+#pragma omp single nowait
+      best = std::max(best, share * omp_get_num_threads() / (omp_get_wtime() - start));
+    }
+  }
+  return best;
+}
+
+}  // namespace
+
+double Roofline::peak_flops(const Type& a, const Type& b) {
+  // Complex products run on the real units, and a vector holds half as many f64 as f32.
+  const Format part = part_format(a.element);
+  if (part == Format::f64 || part != a.element) {
+    return peak_flops(Type{}, Type{}) / (part == Format::f64 ? 2 : 1);
+  }
+  const std::string types = to_string(a) + "," + to_string(b);
+  if (!flops_by_types_.contains(types)) {
+    // A dense stand-in, so that a layout which the tuned kernel refuses still has a ceiling.
+    const Workload dense = parse_workload({{"shape", "512x512x512"}, {"types", types}});
+    flops_by_types_[types] = host_peak_flops(dense.problem, threads_);
+  }
+  return flops_by_types_[types];
+}
+
+Ceiling Roofline::ceiling(const Problem& problem) {
+  if (!read_bytes_per_s_) {
+    read_bytes_per_s_ = measure_read_bytes_per_s(threads_);
+  }
+  return {peak_flops(problem.a.type, problem.b.type), *read_bytes_per_s_};
+}
+
+}  // namespace gemmbench::cpu
