@@ -1,0 +1,21 @@
+find_library(CSV_LIBRARY csv REQUIRED)
+find_package(pugixml REQUIRED)
+pkg_check_modules(PROMETHEUS_CORE REQUIRED IMPORTED_TARGET prometheus-cpp-core)
+pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
+
+gemmbench_library(
+  reports
+  SOURCES atomic_file.cpp
+          csv.cpp
+          junit.cpp
+          markdown.cpp
+          output.cpp
+          printable.cpp
+          prometheus.cpp
+          results_file.cpp
+          series.cpp
+          summary.cpp
+          terminal.cpp
+          terminal_columns.cpp
+  LINK gemmbench_gemm nlohmann_json::nlohmann_json pugixml::pugixml PkgConfig::PROMETHEUS_CORE
+       PkgConfig::XXHASH ${CSV_LIBRARY})
