@@ -26,7 +26,8 @@ std::string text_cell(std::string_view raw) {
   return quoted;
 }
 
-std::vector<std::string> workload_cells(const Fields& row, const std::vector<std::string>& columns) {
+std::vector<std::string> workload_cells(const Fields& row,
+                                        const std::vector<std::string>& columns) {
   std::vector<std::string> cells;
   for (const std::string& column : columns) {
     const auto field = row.find(column);

@@ -61,11 +61,12 @@ void set_totals(pugi::xml_node node) {
 }
 
 void add_suite(pugi::xml_node suites, const Group& results, const Run& run,
- const std::vector<std::string>& names) {
+               const std::vector<std::string>& names) {
   const RunInfo& info = run.info;
   const Result& first = *results.front();
   pugi::xml_node suite = suites.append_child("testsuite");
-  set(suite, "name", fmt::format("{} on {} ({})", first.backend, first.device, to_string(first.mode)));
+  set(suite, "name",
+      fmt::format("{} on {} ({})", first.backend, first.device, to_string(first.mode)));
   set(suite, "timestamp", info.date.substr(0, info.date.find('Z')));
   set(suite, "hostname", info.host);
   pugi::xml_node properties = suite.append_child("properties");

@@ -17,7 +17,9 @@ namespace {
 
 using Cells = std::vector<std::string>;
 
-std::string table_line(const Cells& cells) { return fmt::format("| {} |\n", fmt::join(cells, " | ")); }
+std::string table_line(const Cells& cells) {
+  return fmt::format("| {} |\n", fmt::join(cells, " | "));
+}
 
 std::string table_head(const Cells& titles) {
   return table_line(titles) + table_line(Cells(titles.size(), "---"));
@@ -89,8 +91,9 @@ std::vector<Column> backend_columns(const Group& results) {
     if (std::ranges::any_of(device, [](const Result* r) { return r->legal_as_is.has_value(); })) {
       columns.push_back({device_key(first), backend + ": legal as it stands", legality});
     }
-    columns.push_back(
-        {device_key(first), fmt::format("{}<br>{}", backend, markdown_text(describe_device(first))), outcome});
+    columns.push_back({device_key(first),
+                       fmt::format("{}<br>{}", backend, markdown_text(describe_device(first))),
+                       outcome});
   }
   return columns;
 }

@@ -11,7 +11,8 @@ namespace gemmbench {
 /// hardware and nothing else, and every "No" has its reason.
 std::string results_markdown(const Run& run);
 
-/// `text` on one line of GitHub's Markdown, in a table or not, with no markup, mention or reference.
+/// `text` on one line of GitHub's Markdown, in a table or not, with no markup, mention or
+/// reference.
 std::string markdown_text(std::string_view text);
 
 }  // namespace gemmbench

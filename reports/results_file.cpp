@@ -72,6 +72,23 @@ Json benchmarks_json(const Run& run) {
   return benchmarks;
 }
 
+/// Copying a value recurses. The parser's own callback could refuse depth, but in quadratic time.
+void check_depth(std::string_view text) {
+  int64_t depth = 0;
+  bool quoted = false;
+  for (size_t at = 0; at < text.size(); ++at) {
+    const char c = text[at];
+    if (quoted) {
+      at += c == '\\' ? 1 : 0;
+    } else if (c == ']' || c == '}') {
+      --depth;
+    } else if ((c == '[' || c == '{') && ++depth > max_depth) {
+      throw InputError(fmt::format("nested more than {} deep", max_depth));
+    }
+    quoted = quoted != (c == '"');
+  }
+}
+
 void check_version(const Json& document) {
   if (!document.is_object() || !document.contains("format_version")) {
     throw InputError("not a results file of gemmbench: it has no format_version");
@@ -128,15 +145,10 @@ Run read_results(const std::filesystem::path& file) {
   if (!stream) {
     throw InputError(fmt::format("cannot read {}: {}", file.string(), std::strerror(errno)));
   }
-  // Copying or printing a value recurses, so depth is refused while parsing.
-  const auto limit_depth = [](int depth, Json::parse_event_t, const Json&) {
-    if (depth > max_depth) {
-      throw InputError(fmt::format("nested more than {} deep", max_depth));
-    }
-    return true;
-  };
   try {
-    return run_from_json(Json::parse(stream, limit_depth));
+    const std::string text(std::istreambuf_iterator<char>(stream), {});
+    check_depth(text);
+    return run_from_json(Json::parse(text));
   } catch (const Json::exception& error) {
     const std::string_view what = error.what();  // "[json.exception.KIND] cause"
     throw InputError(fmt::format("{}: not a whole JSON file: {}", file.string(),

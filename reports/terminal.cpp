@@ -127,7 +127,8 @@ std::string describe_winners(const Run& run) {
     std::string line = fmt::format("{} on {}: {}, {}", fmt::join(words, " "), best.backend,
                                    best.kernel, format_seconds(*best.time_s));
     if (const Result* next = winner.runner_up; next != nullptr) {
-      line += fmt::format(" ({} takes {:.2f}x as long)", next->kernel, *next->time_s / *best.time_s);
+      line +=
+          fmt::format(" ({} takes {:.2f}x as long)", next->kernel, *next->time_s / *best.time_s);
     } else {
       line += fmt::format(" (the only one timed, of {})", winner.kernels);
     }
@@ -157,10 +158,9 @@ void TerminalReport::progress(std::string_view activity, int64_t done, int64_t t
     return;
   }
   const bool known = seconds_left && std::isfinite(*seconds_left);
-  const std::string line =
-      fmt::format("[{}/{}{}] {}", done, total,
-                  known ? fmt::format(", {} left", clock_time(*seconds_left)) : "",
-                  printable_line(activity));
+  const std::string line = fmt::format(
+      "[{}/{}{}] {}", done, total, known ? fmt::format(", {} left", clock_time(*seconds_left)) : "",
+      printable_line(activity));
   // A line that wraps could not be erased.
   print(styled(dim, shortened(line, window_width(out_) - 1)));
 }
@@ -201,7 +201,8 @@ std::string TerminalReport::remarks(const Result& result) const {
 }
 
 std::string TerminalReport::styled(std::string_view style, std::string_view text) const {
-  return colour_ && !text.empty() ? fmt::format("\x1b[{}m{}\x1b[0m", style, text) : std::string(text);
+  return colour_ && !text.empty() ? fmt::format("\x1b[{}m{}\x1b[0m", style, text)
+                                  : std::string(text);
 }
 
 void TerminalReport::print(std::string_view lines) {

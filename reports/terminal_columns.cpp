@@ -16,8 +16,12 @@ namespace {
 
 using Row = const Result&;
 
-std::string seconds(std::optional<double> value) { return value ? format_seconds(*value) : ""; }
-std::string figure(std::optional<double> value) { return value ? format_figure(*value) : ""; }
+std::string seconds(std::optional<double> value) {
+  return value ? format_seconds(*value) : "";
+}
+std::string figure(std::optional<double> value) {
+  return value ? format_figure(*value) : "";
+}
 
 std::string percent(std::optional<double> value, double factor, int decimals) {
   return value ? fmt::format("{:.{}f}%", *value * factor, decimals) : "";
@@ -34,25 +38,39 @@ std::string layout(Row row) {
   return fmt::format("{} {}{}", layout_of(problem), a_along_k ? 'K' : 'M', b_along_k ? 'K' : 'N');
 }
 
-bool always(Row) { return true; }
-bool is_named(Row row) { return !row.workload.name.empty(); }
-bool runs(Row row) { return row.mode != Mode::compile_only && row.status != Status::unsupported; }
-bool on_hardware(Row row) { return runs(row) && row.mode == Mode::hardware; }
-bool has_plan(Row row) { return row.legal_as_is.has_value(); }
-bool has_bound(Row row) { return row.time_bound_s && row.mode != Mode::hardware; }
+bool always(Row) {
+  return true;
+}
+bool is_named(Row row) {
+  return !row.workload.name.empty();
+}
+bool runs(Row row) {
+  return row.mode != Mode::compile_only && row.status != Status::unsupported;
+}
+bool on_hardware(Row row) {
+  return runs(row) && row.mode == Mode::hardware;
+}
+bool has_plan(Row row) {
+  return row.legal_as_is.has_value();
+}
+bool has_bound(Row row) {
+  return row.time_bound_s && row.mode != Mode::hardware;
+}
 
 bool compiles(Row row) {
   return row.mode == Mode::compile_only || row.compile_s || row.binary_bytes ||
          !row.binary_source.empty();
 }
 
-bool loads(Row row) { return compiles(row) && on_hardware(row); }
+bool loads(Row row) {
+  return compiles(row) && on_hardware(row);
+}
 
 struct Candidate {
   std::string_view title;
-  size_t width;               ///< 0 for text that the planned cases have already
-  int rank;                   ///< the highest go first when space is short; 0 always stays
-  bool (*applies)(Row);       ///< null if it is shown only where the cases differ in it
+  size_t width;          ///< 0 for text that the planned cases have already
+  int rank;              ///< the highest go first when space is short; 0 always stays
+  bool (*applies)(Row);  ///< null if it is shown only where the cases differ in it
   std::string (*text)(Row);
 };
 
@@ -64,7 +82,9 @@ constexpr auto candidates = std::to_array<Candidate>({
     {"backend", 0, 0, nullptr, [](Row r) { return printable_line(r.backend); }},
     {"kernel", 0, 0, nullptr, [](Row r) { return printable_line(r.kernel); }},
     {"as is", 7, 1, has_plan,
-     [](Row r) { return std::string(!r.legal_as_is ? "" : (*r.legal_as_is ? "legal" : "illegal")); }},
+     [](Row r) {
+       return std::string(!r.legal_as_is ? "" : (*r.legal_as_is ? "legal" : "illegal"));
+     }},
     {"waste", 6, 5, [](Row r) { return r.waste.has_value(); },
      [](Row r) { return percent(r.waste, 100, 0); }},
     {"time bound", 10, 4, has_bound,

@@ -1,0 +1,193 @@
+#include "shapes/importers/csv_catalog.h"
+
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+
+#include "harness/gemm/errors.h"
+#include "harness/gemm/spreadsheet_text.h"
+#include "harness/gemm/text.h"
+#include "shapes/importers/csv_header.h"
+#include "shapes/importers/csv_splitter.h"
+
+namespace gemmbench {
+namespace {
+
+using Cells = std::vector<std::string>;
+
+struct HeaderLine {
+  int64_t number;
+  char separator;
+  Cells titles;
+};
+
+bool is_comment(std::string_view line) {
+  return trim(line).starts_with('#');
+}
+
+/// The header's line tells the separator. Failing a whole header, one that is nearly right is
+/// returned, so that the message can say what it lacks.
+std::optional<HeaderLine> find_header(std::string_view head) {
+  constexpr int64_t max_lines_above = 1000;
+  Input input("", head);
+  std::optional<HeaderLine> nearly;
+  std::optional<HeaderLine> commented;
+  while (auto line = input.next_line()) {
+    const bool comment = is_comment(*line);
+    for (const char separator : {',', ';', '\t', '|'}) {
+      CsvSplitter splitter(separator);
+      const auto titles = splitter.feed(comment ? trim(*line).substr(1) : *line);
+      if (titles && is_whole_header(*titles)) {
+        commented = {input.line_number(), separator, *titles};
+        if (!comment) {
+          return commented;
+        }
+      } else if (titles && !nearly && !comment && count_known_titles(*titles) >= 2) {
+        nearly = {input.line_number(), separator, *titles};
+      }
+    }
+    if (input.line_number() > max_lines_above) {
+      break;
+    }
+  }
+  return nearly ? nearly : commented;  // NumPy writes its header as a comment.
+}
+
+/// A number as a spreadsheet shows it: "1,024", "1024.0" or, for alpha and beta, "0,5". What could
+/// be read in two ways, such as "1.000", is left for the parser to refuse.
+std::string plain_number(const std::string& key, std::string cell, char separator) {
+  if (key == "alpha" || key == "beta") {
+    static const RE2 decimal_comma(R"(^([+-]?\d+),(\d+(?:[eE][+-]?\d+)?)$)");
+    if (separator != ',') {
+      RE2::Replace(&cell, decimal_comma, R"(\1.\2)");
+    }
+    return cell;
+  }
+  if (cell.find_first_not_of("0123456789") == std::string::npos || !std::isdigit(cell[0] & 0xff)) {
+    return cell;
+  }
+  static const RE2 zero_fraction(R"(^(.*\d)[.,]0{1,2}$)");
+  static const RE2 grouped(R"([1-9]\d{0,2}(?:[.,_' \x{a0}\x{202f}\x{2019}]\d{3})+)");
+  static const RE2 mark(R"(\D)");
+  std::string whole = cell;
+  RE2::Replace(&whole, zero_fraction, R"(\1)");
+  const bool ambiguous = (separator != ';' && whole.find('.') != std::string::npos) ||
+                         (separator != ',' && whole.size() <= 7 &&
+                          (whole.ends_with(".000") || whole.ends_with(",000")));
+  if (!ambiguous && RE2::FullMatch(whole, grouped)) {
+    RE2::GlobalReplace(&whole, mark, "");
+  }
+  return whole.find_first_not_of("0123456789") == std::string::npos ? whole : cell;
+}
+
+Fields to_row(const CsvHeader& header, const Cells& cells, char separator) {
+  Fields fields;
+  for (size_t i = 0; i < cells.size(); ++i) {
+    const std::string cell(trim(cells[i]));
+    if (cell.empty()) {
+      continue;
+    }
+    if (i >= header.keys.size()) {
+      throw InputError(fmt::format("{} cells, but the header has {}; quote a cell that holds '{}'",
+                                   cells.size(), header.keys.size(), separator));
+    }
+    if (const std::string& key = header.keys[i]; key == "name" || key == "model") {
+      fields[key] = from_spreadsheet_text(cell);
+    } else if (!key.empty()) {
+      fields[key] = plain_number(key, cell, separator);
+    }
+  }
+  return fields;
+}
+
+class Reader {
+ public:
+  Reader(Catalog& catalog, const HeaderLine& first)
+      : catalog_(catalog), separator_(first.separator) {
+    take_header(first.titles, first.number);
+  }
+
+  void read(Input& input) {
+    CsvSplitter splitter(separator_);
+    int64_t first_line = 0;
+    int64_t comments = 0;
+    while (const auto line = input.next_line()) {
+      if (!splitter.is_inside_quotes()) {
+        first_line = input.line_number();
+        if (is_comment(*line)) {
+          ++comments;
+          continue;
+        }
+      }
+      if (const std::optional<Cells> cells = splitter.feed(*line)) {
+        take(*cells, first_line);
+      } else if (splitter.pending_bytes() > Input::max_line_bytes) {
+        break;
+      }
+    }
+    if (splitter.is_inside_quotes()) {
+      catalog_.reject(first_line, "a quote is never closed");
+    }
+    if (comments > 0) {
+      catalog_.note(fmt::format("skipped {} line(s) that start with #", comments));
+    }
+  }
+
+ private:
+  void take(const Cells& cells, int64_t line) {
+    if (std::ranges::all_of(cells, [](const std::string& cell) { return trim(cell).empty(); })) {
+      return;
+    }
+    // Files that were joined have a header each.
+    const auto is_size = [](const std::string& cell) { return std::isdigit(cell[0] & 0xff) != 0; };
+    if (std::ranges::none_of(cells, is_size) && is_whole_header(cells)) {
+      take_header(cells, line);
+      return;
+    }
+    Fields row;
+    try {
+      row = to_row(header_, cells, separator_);
+    } catch (const InputError& error) {
+      catalog_.reject(line, error.what());
+    }
+    catalog_.add(row, line, header_.has_results ? Repeat::ignored : Repeat::adds);
+  }
+
+  void take_header(const Cells& titles, int64_t line) {
+    const Cells noted = header_.ignored;
+    try {
+      header_ = parse_csv_header(titles);
+    } catch (const InputError& error) {
+      catalog_.reject(line, error.what());
+    }
+    if (!header_.ignored.empty() && header_.ignored != noted) {
+      catalog_.note(fmt::format("ignored the column(s) {}", fmt::join(header_.ignored, ", ")));
+    }
+  }
+
+  Catalog& catalog_;
+  char separator_;
+  CsvHeader header_;
+};
+
+}  // namespace
+
+bool is_csv_catalog(std::string_view head) {
+  return find_header(head).has_value();
+}
+
+void read_csv_catalog(Input& input, Catalog& catalog) {
+  const HeaderLine header = find_header(input.head()).value();
+  int64_t lines_above = 0;
+  while (input.line_number() < header.number) {
+    const std::string_view line = input.next_line().value();
+    lines_above += input.line_number() < header.number && !trim(line).empty() && !is_comment(line);
+  }
+  if (lines_above > 0) {
+    catalog.note(fmt::format("skipped {} line(s) above the header", lines_above));
+  }
+  Reader(catalog, header).read(input);
+}
+
+}  // namespace gemmbench

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "shapes/catalog.h"
+#include "shapes/input.h"
+
+namespace gemmbench {
+
+/// Reads `input` with the importer that recognises its content.
+Catalog read_catalog(Input& input);
+
+/// The argument of --catalog: a built-in name, else a file, or "-" for standard input.
+Catalog load_catalog(const std::string& name);
+
+}  // namespace gemmbench
