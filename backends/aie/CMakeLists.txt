@@ -1,0 +1,23 @@
+gemmbench_library(
+  aie
+  SOURCES aie_backend.cpp
+          array.cpp
+          chunk_sums.cpp
+          design.cpp
+          hardware_limits.cpp
+          host_program.cpp
+          launch_kind.cpp
+          legality.cpp
+          line_reader.cpp
+          packer.cpp
+          planner.cpp
+          schedule.cpp
+          type_split.cpp
+          emulator/array_model.cpp
+          emulator/emulated_device.cpp
+          emulator/stand_in.cpp
+          emulator/walk.cpp
+  LINK gemmbench_api gemmbench_host_gemm)
+gemmbench_hot_sources(SOURCES chunk_sums.cpp line_reader.cpp packer.cpp emulator/array_model.cpp)
+
+gemmbench_backend(aie SOURCES module.cpp LINK gemmbench_aie)

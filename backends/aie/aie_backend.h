@@ -1,0 +1,13 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+
+#include "backends/api/backend.h"
+
+namespace gemmbench::aie {
+
+/// Lists the NPUs that the amdxdna driver shows in `accel_class`, and then the array model.
+std::unique_ptr<Backend> make_backend(std::filesystem::path accel_class = "/sys/class/accel");
+
+}  // namespace gemmbench::aie

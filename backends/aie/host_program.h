@@ -1,0 +1,41 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "backends/aie/chunk_sums.h"
+#include "backends/aie/executor.h"
+#include "backends/aie/packer.h"
+#include "backends/aie/schedule.h"
+#include "backends/api/backend.h"
+
+namespace gemmbench::aie {
+
+/// The host's part of a schedule: it cuts, splits and pads the operands into the buffers of one
+/// executor for each pass, runs those, and recombines C. Operands are in host memory.
+class HostProgram : public Program {
+ public:
+  HostProgram(const Problem& problem, const Schedule& schedule, const ExecutorFactory& load,
+              int threads);
+
+  void run(const Addresses& addresses);
+
+  /// The time of a set is all of `run`, the host's work included.
+  void launch(std::span<const Addresses> sets, std::span<double> seconds, Facts& facts) override;
+
+ private:
+  void add_products(const MatrixView& a, const MatrixView& b, const Region& region, int64_t at);
+
+  Problem problem_;
+  Schedule schedule_;
+  Packer a_packer_;
+  Packer b_packer_;
+  ChunkSums sums_;
+  std::vector<std::unique_ptr<Executor>> passes_;
+  std::vector<std::byte*> a_pieces_;  ///< in the buffer of the first pass
+  std::vector<std::byte*> b_pieces_;
+  std::vector<const std::byte*> outputs_;
+  int64_t a_piece_bytes_ = 0;
+};
+
+}  // namespace gemmbench::aie

@@ -1,0 +1,4 @@
+gemmbench_test(
+  aie
+  SOURCES array_model_test.cpp device_test.cpp host_program_test.cpp planner_test.cpp
+  LINK gemmbench_aie)
