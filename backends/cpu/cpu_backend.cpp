@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "backends/cpu/kernel.h"
-#include "backends/cpu/processor.h"
 #include "backends/cpu/roofline.h"
+#include "backends/support/processor.h"
 #include "harness/gemm/text.h"
 
 namespace gemmbench::cpu {

@@ -11,8 +11,8 @@
 #include <emmintrin.h>
 #endif
 
-#include "backends/cpu/processor.h"
 #include "backends/support/host_gemm/host_gemm.h"
+#include "backends/support/processor.h"
 #include "harness/gemm/workload.h"
 
 namespace gemmbench::cpu {

@@ -1,2 +1,2 @@
-gemmbench_library(support SOURCES blas_mapping.cpp shared_library.cpp LINK gemmbench_api)
+gemmbench_library(support SOURCES blas_mapping.cpp child_process.cpp host_memory.cpp processor.cpp shared_library.cpp LINK gemmbench_api)
 add_subdirectory(host_gemm)

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-namespace gemmbench::cpu {
+namespace gemmbench {
 
 /// The model name, or the architecture where Linux gives none.
 std::string processor_name();
@@ -14,4 +14,4 @@ std::string processor_architecture();
 /// The sum over the distinct last-level caches of the processors that this process may use.
 int64_t last_level_cache_bytes();
 
-}  // namespace gemmbench::cpu
+}  // namespace gemmbench

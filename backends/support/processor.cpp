@@ -1,4 +1,4 @@
-#include "backends/cpu/processor.h"
+#include "backends/support/processor.h"
 
 #include <fmt/format.h>
 #include <sched.h>
@@ -10,7 +10,7 @@
 
 #include "harness/gemm/text.h"
 
-namespace gemmbench::cpu {
+namespace gemmbench {
 namespace {
 
 /// For systems that hide the caches. Too much only makes a flush slower; too little spoils it.
@@ -68,4 +68,4 @@ int64_t last_level_cache_bytes() {
   return total > 0 ? total : assumed_cache_bytes;
 }
 
-}  // namespace gemmbench::cpu
+}  // namespace gemmbench
