@@ -1,49 +1,64 @@
 #include "backends/support/host_gemm/host_gemm.h"
 
+#include <fmt/format.h>
+#include <omp.h>
+
+#include <algorithm>
+#include <atomic>
 #include <vector>
 
+#include "backends/support/host_gemm/task_runner.h"
+#include "backends/support/host_gemm/value_tables.h"
 #include "harness/gemm/errors.h"
 
 namespace gemmbench {
+
+using namespace host_gemm;
+
 namespace {
 
-template <class Number>
-std::vector<Number> decode_lines(const MatrixView& view, int64_t batch) {
-  std::vector<Number> values(view.lines * view.length);
-  for (int64_t line = 0; line < view.lines; ++line) {
-    for (int64_t at = 0; at < view.length; ++at) {
-      values[line * view.length + at] = static_cast<Number>(view.value(batch, line, at).real());
-    }
-  }
-  return values;
+bool has_output(const Problem& problem) {
+  return problem.batch > 0 && problem.m > 0 && problem.n > 0;
 }
 
-template <class Number, class Sum>
-void multiply(const Problem& problem, const Addresses& addresses, int threads) {
-  const MatrixView c(problem, Role::c, addresses);
-  for (int64_t batch = 0; batch < problem.batch; ++batch) {
-    const auto a = decode_lines<Number>(MatrixView(problem, Role::a, addresses), batch);
-    const auto b = decode_lines<Number>(MatrixView(problem, Role::b, addresses), batch);
-#pragma omp parallel for num_threads(threads)
-    for (int64_t j = 0; j < problem.n; ++j) {
-      for (int64_t i = 0; i < problem.m; ++i) {
-        Sum sum = 0;
-#pragma omp simd reduction(+ : sum)
-        for (int64_t k = 0; k < problem.k; ++k) {
-          sum += static_cast<Sum>(a[i * problem.k + k]) * static_cast<Sum>(b[j * problem.k + k]);
-        }
-        const auto old = problem.beta == 0.0 ? 0.0 : problem.beta * c.element(batch, i, j);
-        c.set_element(batch, i, j, problem.alpha * static_cast<double>(Number(sum)) + old);
-      }
-    }
-  }
+Role other(Role role) { return role == Role::a ? Role::b : Role::a; }
+
+Job make_job(const Problem& problem, Role packed, const Encoding& c_encoding, int threads) {
+  const EngineChoice choice = choose_engine(problem, packed);
+  const Operand& c = problem.c;
+  const int bytes = c_encoding.bits / 8;
+  const auto wrapped = [&](std::complex<double> factor) {
+    return c_encoding.is_float ? 0 : static_cast<uint32_t>(static_cast<int64_t>(factor.real()));
+  };
+  return {.choice = choice,
+          .plan = has_output(problem) ? plan_blocking(problem, packed, *choice.engine, threads)
+                                      : Blocking{},
+          .packed = Loader(problem, packed, choice, true),
+          .streamed = Loader(problem, other(packed), choice, false),
+          .output = {.encoding = &c_encoding,
+                     .alpha = static_cast<float>(problem.alpha.real()),
+                     .beta = static_cast<float>(problem.beta.real()),
+                     .integer_alpha = wrapped(problem.alpha),
+                     .integer_beta = wrapped(problem.beta),
+                     .row_stride = (packed == Role::b ? c.row_stride : c.col_stride) * bytes,
+                     .col_stride = (packed == Role::b ? c.col_stride : c.row_stride) * bytes},
+          .output_batch_bytes = c.batch_stride * bytes};
 }
 
 }  // namespace
 
 struct HostGemm::State {
+  State(const Problem& planned, int threads)
+      : problem(planned),
+        packed(choose_packed(problem)),
+        c_encoding(encoding_of(problem.c.type.element)),
+        job(make_job(problem, packed, c_encoding, threads)) {}
+
   Problem problem;
-  int threads;
+  Role packed;
+  Encoding c_encoding;
+  Job job;
+  std::vector<TaskRunner> runners;
 };
 
 std::optional<std::string> host_gemm_refusal(const Problem& problem) {
@@ -51,35 +66,88 @@ std::optional<std::string> host_gemm_refusal(const Problem& problem) {
     return reason;
   }
   for (const Role role : {Role::a, Role::b, Role::c}) {
-    const FormatInfo& format = info(problem.operand(role).type.element);
-    if (format.bits > 32) {
-      return "the tuned kernel has no " + std::string(format.name);
+    const Type& type = problem.operand(role).type;
+    const FormatInfo& format = info(type.element);
+    const bool odd_blocks = type.scaling == Scaling::block &&
+                            ((type.block != 16 && type.block != 32) || info(type.scale).bits != 8);
+    if (format.bits > 32 || format.kind == Kind::power_of_two || odd_blocks) {
+      return "the tuned kernel has no " + to_string(type);
     }
   }
   return std::nullopt;
 }
 
-HostGemm::HostGemm(const Problem& problem, int threads)
-    : state_(std::make_unique<State>(State{problem, threads})) {
+HostGemm::HostGemm(const Problem& problem, int threads) {
   if (const auto reason = host_gemm_refusal(problem)) {
     throw Unsupported(*reason);
   }
+  state_ = std::make_unique<State>(problem, threads);
 }
+
 HostGemm::HostGemm(HostGemm&&) noexcept = default;
 HostGemm& HostGemm::operator=(HostGemm&&) noexcept = default;
 HostGemm::~HostGemm() = default;
 
-Contract HostGemm::contract() const { return {}; }
-std::string HostGemm::description() const { return "portable"; }
-
-void HostGemm::run(const Addresses& addresses) {
-  if (info(state_->problem.a.type.element).is_integer()) {
-    multiply<int32_t, uint32_t>(state_->problem, addresses, state_->threads);
-  } else {
-    multiply<float, float>(state_->problem, addresses, state_->threads);
-  }
+Contract HostGemm::contract() const {
+  return {.flushes_subnormals = state_->job.choice.engine->word == Word::bf16};
 }
 
-double host_peak_flops(const Problem& /*problem*/, int /*threads*/) { return 0; }
+std::string HostGemm::description() const {
+  const Engine& engine = *state_->job.choice.engine;
+  const Blocking& plan = state_->job.plan;
+  return fmt::format("{}; {} packed in blocks of {}x{}; tasks {}, threads {}", engine.name,
+                     state_->packed == Role::a ? 'A' : 'B', plan.block_lines,
+                     plan.block_chunks * engine.chunk_length, plan.tasks, plan.threads);
+}
+
+void HostGemm::run(const Addresses& addresses) {
+  Job& job = state_->job;
+  const Blocking& plan = job.plan;
+  if (plan.tasks == 0) {
+    return;
+  }
+  job.packed.bind(MatrixView(state_->problem, state_->packed, addresses));
+  job.streamed.bind(MatrixView(state_->problem, other(state_->packed), addresses));
+  job.output.data = static_cast<uint8_t*>(addresses[Slot::c]);
+  while (std::ssize(state_->runners) < plan.threads) {
+    state_->runners.emplace_back(job);
+  }
+
+  std::atomic<int64_t> next_task = 0;
+  const auto work = [&](TaskRunner& runner) {
+    runner.forget_packed_block();
+    for (int64_t task = next_task++; task < plan.tasks; task = next_task++) {
+      runner.run(task);
+    }
+  };
+  if (plan.threads == 1) {
+    work(state_->runners.front());
+    return;
+  }
+#pragma omp parallel num_threads(plan.threads)
+  work(state_->runners[omp_get_thread_num()]);
+}
+
+double host_peak_flops(const Problem& problem, int threads) {
+  if (host_gemm_refusal(problem)) {
+    return 0;
+  }
+  const Engine& engine = strongest_engine(problem);
+  double total = 0;
+  // Each thread's best burst counts, so that a busy machine does not lower the ceiling.
+#pragma omp parallel num_threads(std::max(threads, 1)) reduction(+ : total)
+  {
+    double best = 0;
+    const double end = omp_get_wtime() + 0.01;
+    do {
+      const double start = omp_get_wtime();
+      const double operations = engine.spin(50'000);
+      best = std::max(best, operations / (omp_get_wtime() - start));
+    } while (omp_get_wtime() < end);
+    total += best;
+  }
+  // Threads beyond the processors take turns.
+  return total * std::min(1.0, static_cast<double>(omp_get_num_procs()) / std::max(threads, 1));
+}
 
 }  // namespace gemmbench

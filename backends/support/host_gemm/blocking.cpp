@@ -1,0 +1,110 @@
+#include "backends/support/host_gemm/blocking.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "backends/support/host_gemm/loader.h"
+
+namespace gemmbench::host_gemm {
+namespace {
+
+/// Half of L2 holds the packed block; strips and sums pass through the rest.
+int64_t block_budget_words() {
+  static const int64_t words = [] {
+    int64_t l2_bytes = 0;
+#ifdef _SC_LEVEL2_CACHE_SIZE
+    l2_bytes = sysconf(_SC_LEVEL2_CACHE_SIZE);
+#endif
+    return std::clamp<int64_t>(l2_bytes > 0 ? l2_bytes : 512 << 10, 256 << 10, 2 << 20) / 2 / 4;
+  }();
+  return words;
+}
+
+/// The size of equal parts of `total`, each a multiple of `unit` and about `limit` at most.
+int64_t even_part(int64_t total, int64_t limit, int64_t unit) {
+  return round_up(ceil_div(total, ceil_div(total, limit)), unit);
+}
+
+/// Waking a thread costs about as much as this many multiply-adds of words.
+constexpr double work_per_thread = 400'000;
+
+int useful_threads(const Problem& problem, const Blocking& plan, int threads) {
+  // Reading a word or writing a result takes as long as multiplying by about 8 lines.
+  const double packed = plan.packed_lines + 8;
+  const double streamed = plan.streamed_lines + 8;
+  const double work = problem.batch * packed * streamed * (plan.chunks * chunk_words + 8);
+  return static_cast<int>(std::clamp<double>(work / work_per_thread, 1, std::max(threads, 1)));
+}
+
+int64_t choose_block_lines(const Problem& problem, Role packed, const Blocking& plan, int panel) {
+  // With 256 lines, a streamed word serves enough products to come from memory unnoticed. If there
+  // is little to stream, packing is the work, and it wants long runs.
+  const bool wants_long_runs = runs_across_lines(problem, packed) && plan.streamed_lines <= 64;
+  const int64_t limit = wants_long_runs ? max_run : 256;
+  int64_t blocks = ceil_div(plan.packed_lines, limit);
+  if (plan.streamed_lines < 4 * band_lines * plan.threads && problem.batch < plan.threads) {
+    blocks = plan.streamed_lines < plan.packed_lines ? round_up(blocks, plan.threads) : blocks;
+  }
+  return std::min(plan.packed_lines, round_up(ceil_div(plan.packed_lines, blocks), panel));
+}
+
+int64_t choose_range_lines(const Problem& problem, const Blocking& plan) {
+  const int64_t others = problem.batch * plan.blocks;
+  // Sums wait in scratch memory between blocks along K: 2 MiB of them at most.
+  const bool keeps_sums = plan.block_chunks < plan.chunks;
+  const int64_t longest =
+      keeps_sums ? (512 << 10) / round_up(plan.block_lines, 16) : plan.streamed_lines;
+  // Several tasks a thread even out their speeds, but a task may have to pack its block again.
+  const int64_t shortest = keeps_sums ? 1024 : 4 * band_lines;
+  const int64_t for_balance = plan.threads == 1 ? 1 : ceil_div(16 * plan.threads, others);
+  const int64_t ranges = std::max({int64_t{1}, ceil_div(plan.streamed_lines, longest),
+                                   std::min(for_balance, plan.streamed_lines / shortest)});
+  const int64_t multiple =
+      others >= 8 * plan.threads ? 1 : plan.threads / std::gcd<int64_t>(others, plan.threads);
+  // 12 lines are whole strips, and whole cells of codes that are packed across lines.
+  return round_up(ceil_div(plan.streamed_lines, round_up(ranges, multiple)), 12);
+}
+
+}  // namespace
+
+Role choose_packed(const Problem& problem) {
+  // An operand that runs across its lines is already in the order of a panel, but not of a strip.
+  const bool a_across = runs_across_lines(problem, Role::a);
+  const bool b_across = runs_across_lines(problem, Role::b);
+  if (a_across != b_across) {
+    return a_across ? Role::a : Role::b;
+  }
+  // Sums come out contiguous along the packed lines. With a short K, it pays if C is too.
+  const bool short_k = problem.k <= 128 && std::min(problem.m, problem.n) >= 64;
+  if (short_k || problem.m == problem.n) {
+    return problem.c.col_stride <= problem.c.row_stride ? Role::b : Role::a;
+  }
+  return (problem.m < problem.n) != a_across ? Role::a : Role::b;
+}
+
+Blocking plan_blocking(const Problem& problem, Role packed, const Engine& engine, int threads) {
+  Blocking plan{};
+  plan.packed_lines = packed == Role::a ? problem.m : problem.n;
+  plan.streamed_lines = packed == Role::a ? problem.n : problem.m;
+  // K = 0 gets one chunk of zeros.
+  plan.chunks = std::max<int64_t>(1, ceil_div(problem.k, engine.chunk_length));
+  plan.threads = useful_threads(problem, plan, threads);
+
+  const int panel = engine.shapes[engine.shape_count - 1].lines;
+  plan.block_lines = choose_block_lines(problem, packed, plan, panel);
+  plan.blocks = ceil_div(plan.packed_lines, plan.block_lines);
+  // Four chunks hold whole blocks of scales, whatever the engine.
+  const int64_t fitting = block_budget_words() / (plan.block_lines * engine.chunk_size);
+  plan.block_chunks = even_part(plan.chunks, std::max<int64_t>(fitting, 4), 4);
+  plan.block_chunks = std::min(plan.block_chunks, plan.chunks);
+
+  plan.range_lines = choose_range_lines(problem, plan);
+  plan.ranges = ceil_div(plan.streamed_lines, plan.range_lines);
+  plan.tasks = problem.batch * plan.blocks * plan.ranges;
+  plan.threads = static_cast<int>(std::min<int64_t>(plan.threads, plan.tasks));
+  return plan;
+}
+
+}  // namespace gemmbench::host_gemm

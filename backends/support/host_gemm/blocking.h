@@ -1,0 +1,42 @@
+#pragma once
+
+// The one blocking scheme. One operand is packed, a block at a time, into panels that stay in L2.
+// The other streams past them in strips of a few lines, from where it lies if it can. Each thread
+// packs its own blocks, so threads never wait for each other.
+
+#include <cstdint>
+
+#include "backends/support/host_gemm/engine.h"
+#include "harness/gemm/problem.h"
+
+namespace gemmbench::host_gemm {
+
+/// Streamed lines go to C this many at a time: whole strips, and whole vectors once transposed.
+constexpr int band_lines = 48;
+
+constexpr int64_t ceil_div(int64_t a, int64_t b) { return (a + b - 1) / b; }
+constexpr int64_t round_up(int64_t a, int64_t b) { return ceil_div(a, b) * b; }
+
+/// A task is one block of the packed operand times one range of the streamed one, over all of K.
+struct Blocking {
+  int64_t packed_lines;
+  int64_t streamed_lines;
+  int64_t chunks;
+
+  int64_t block_lines;
+  int64_t block_chunks;
+  int64_t range_lines;
+
+  int64_t blocks;
+  int64_t ranges;
+  int64_t tasks;
+  int threads;
+};
+
+/// The operand to pack.
+Role choose_packed(const Problem& problem);
+
+/// The problem must have at least one element of output.
+Blocking plan_blocking(const Problem& problem, Role packed, const Engine& engine, int threads);
+
+}  // namespace gemmbench::host_gemm

@@ -1,0 +1,76 @@
+#pragma once
+
+#include "backends/support/host_gemm/engine_choice.h"
+#include "harness/gemm/matrix_view.h"
+
+namespace gemmbench::host_gemm {
+
+/// Whether an operand's neighbours in memory are in different lines, as for B in layout nn.
+bool runs_across_lines(const Problem& problem, Role role);
+bool is_contiguous_along_k(const Problem& problem, Role role);
+
+/// Some chunks of some lines.
+struct Window {
+  int64_t batch;
+  int64_t line;
+  int64_t lines;
+  int64_t chunk;
+  int64_t chunks;
+};
+
+/// Gives A or B as an engine's words, with block scales applied and zeros past the end of K.
+/// Nothing else in the kernel knows where the elements of these operands are.
+class Loader {
+ public:
+  /// The most lines that one call reads from an operand that runs across its lines.
+  static constexpr int max_lines_across = 64;
+
+  Loader(const Problem& problem, Role role, const EngineChoice& choice, bool for_panel);
+
+  /// Takes the operand's buffers from a view of it.
+  void bind(const MatrixView& view) { view_ = view; }
+
+  bool runs_across() const { return runs_across_; }
+  /// Whether the stored codes are already the engine's elements.
+  bool holds_words() const { return holds_words_; }
+  /// The vector decoder for this operand, or null.
+  const Decoder* decoder() const { return decoder_; }
+
+  /// The leading chunks of each line that a kernel or a decoder can read where they are.
+  int64_t direct_chunks() const { return direct_chunks_; }
+  Lines lines_at(const Window& window) const;
+  /// What to prefetch while `strip` is multiplied; null if nothing.
+  Ahead next_strip(const Window& strip) const;
+
+  /// Writes to[line][word].
+  void read_lines(const Window& window, uint32_t* to, int64_t stride) const;
+
+  /// Writes to[word][line] for one chunk, in whole vectors, for up to max_run lines. Only for an
+  /// operand that runs across its lines.
+  void read_across(const Window& window, uint32_t* to, int64_t stride) const;
+
+  /// Row or tensor scales of some lines; false if the operand has none.
+  bool read_line_scales(const Window& window, float* to) const;
+
+ private:
+  void read_along(int64_t batch, int64_t line, int64_t at, int64_t count, uint32_t* to) const;
+  const uint8_t* cell(int64_t batch, int64_t line, int64_t at) const;
+  const uint8_t* scale_codes(int64_t batch, int64_t line, int64_t at) const;
+
+  MatrixView view_;
+  const Engine* engine_;
+  const Movers* movers_;
+  Encoding encoding_;
+  int per_word_;
+  bool runs_across_;
+  bool holds_words_;
+  int shift_;  ///< from a 32-bit value to the engine's element
+  const float* scale_values_ = nullptr;
+  const Decoder* decoder_ = nullptr;
+  DecodeLines decode_lines_ = nullptr;
+  const void* table_ = nullptr;
+  int64_t direct_chunks_ = 0;
+  int64_t chunk_bytes_;
+};
+
+}  // namespace gemmbench::host_gemm

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "backends/support/host_gemm/blocking.h"
+#include "backends/support/host_gemm/loader.h"
+#include "backends/support/host_gemm/word_buffer.h"
+
+namespace gemmbench::host_gemm {
+
+/// One block of the packed operand, cut into panels.
+class PackedBlock {
+ public:
+  struct Panel {
+    int shape;  ///< an index into the engine's shapes
+    int64_t first_line;
+    uint32_t* words;
+  };
+
+  PackedBlock(const EngineChoice& choice, const Blocking& plan);
+
+  void pack(const Loader& loader, const Window& window);
+  std::span<const Panel> panels() const { return panels_; }
+
+ private:
+  void lay_out(const Window& window);
+  void pack_across(const Loader& loader, const Window& window, std::span<const Panel> panels);
+  void pack_along(const Loader& loader, const Window& window, const Panel& panel);
+
+  const Engine* engine_;
+  const Movers* movers_;
+  WordBuffer words_;
+  WordBuffer staging_;
+  std::vector<Panel> panels_;
+};
+
+}  // namespace gemmbench::host_gemm

@@ -1,0 +1,90 @@
+#pragma once
+
+// Puts an Engine together from an arithmetic and the readers that feed it.
+
+#include "backends/support/host_gemm/engine.h"
+#include "backends/support/host_gemm/simd/arithmetic.h"
+#include "backends/support/host_gemm/simd/readers.h"
+#include "backends/support/host_gemm/simd/tile.h"
+
+namespace gemmbench::host_gemm {
+namespace {
+
+template <class Math, int Group, int Vectors>
+constexpr PanelShape shape = {Vectors * lanes / Group, Group, multiply_tile<Math, Group, Vectors>};
+
+template <class Math>
+constexpr PanelShape shapes[] = {
+    shape<Math, lanes, 1>, shape<Math, lanes, 2>,
+#if defined(__AVX512F__)
+    shape<Math, 16, 4>,    shape<Math, 8, 4>,     shape<Math, 4, 3>, shape<Math, 4, 4>,
+    shape<Math, 2, 3>,     shape<Math, 2, 4>,     shape<Math, 1, 3>, shape<Math, 1, 4>,
+#elif defined(__AVX2__)
+    shape<Math, 4, 2>,     shape<Math, 2, 2>,     shape<Math, 1, 2>,
+#else
+    shape<Math, 2, 2>,     shape<Math, 1, 2>,
+#endif
+};
+
+template <class Strip>
+void decode_lines(const Lines& from, int64_t lines, int64_t chunks, uint32_t* to,
+                  int64_t to_stride) {
+  const Strip strip(from);
+  for (int64_t line = 0; line < lines; ++line) {
+#pragma GCC unroll 4
+    for (int64_t index = 0; index < chunks * (chunk_words / lanes); ++index) {
+      store(to + line * to_stride + index * lanes, strip.read(line, index));
+    }
+  }
+}
+
+template <class Math, class Strip>
+constexpr Decoder make_decoder() {
+  Decoder decoder{Strip::stored, Strip::table, decode_lines<Strip>, decode_lines<Strip>, {}};
+  decoder.fused[0] = multiply_tile<Math, lanes, 1, Strip>;
+  if constexpr (max_vectors == 4) {
+    decoder.fused[1] = multiply_tile<Math, lanes, 2, Strip>;
+    decoder.fused[2] = multiply_tile<Math, lanes, 4, Strip>;
+  }
+  return decoder;
+}
+
+/// One entry more than there are readers, because an array cannot be empty.
+template <class Math, class... Readers>
+constexpr Decoder decoders[sizeof...(Readers) + 1] = {make_decoder<Math, Readers>()...};
+
+template <class Math>
+double spin(int64_t rounds) {
+  constexpr int chains = strip_lines * max_vectors;
+  typename Math::Sum sums[chains] = {};
+  Words strip{};
+  Words panel{};
+  for (int64_t round = 0; round < rounds; ++round) {
+    make_opaque(strip);
+#pragma GCC unroll 24
+    for (auto& sum : sums) {
+      make_opaque(panel);
+      sum = Math::add_products(sum, strip, panel);
+      make_opaque(sum);
+    }
+  }
+  return 2.0 * rounds * chains * lanes * Math::per_word;
+}
+
+template <class Math, class... Readers>
+constexpr Engine make_engine(const char* name) {
+  return {.name = name,
+          .word = Math::word,
+          .chunk_length = chunk_words * Math::per_word,
+          .chunk_size = chunk_words,
+          .strip_lines = strip_lines,
+          .offsets_strip = Math::offsets_strip,
+          .shapes = shapes<Math>,
+          .shape_count = sizeof shapes<Math> / sizeof(PanelShape),
+          .decoders = decoders<Math, Readers...>,
+          .decoder_count = sizeof...(Readers),
+          .spin = spin<Math>};
+}
+
+}  // namespace
+}  // namespace gemmbench::host_gemm
