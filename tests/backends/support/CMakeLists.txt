@@ -1,0 +1,6 @@
+gemmbench_test(host_gemm SOURCES host_gemm_test.cpp LINK gemmbench_host_gemm)
+
+# A weak function in one of these objects could replace its namesake in all the others.
+add_test(NAME host_gemm.InstructionSetsShareNoCode
+         COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} "-DOBJECTS=$<TARGET_OBJECTS:gemmbench_host_gemm>"
+                 -P ${CMAKE_CURRENT_SOURCE_DIR}/shared_code.cmake)
