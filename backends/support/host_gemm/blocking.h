@@ -14,8 +14,12 @@ namespace gemmbench::host_gemm {
 /// Streamed lines go to C this many at a time: whole strips, and whole vectors once transposed.
 constexpr int band_lines = 48;
 
-constexpr int64_t ceil_div(int64_t a, int64_t b) { return (a + b - 1) / b; }
-constexpr int64_t round_up(int64_t a, int64_t b) { return ceil_div(a, b) * b; }
+constexpr int64_t ceil_div(int64_t a, int64_t b) {
+  return (a + b - 1) / b;
+}
+constexpr int64_t round_up(int64_t a, int64_t b) {
+  return ceil_div(a, b) * b;
+}
 
 /// A task is one block of the packed operand times one range of the streamed one, over all of K.
 struct Blocking {

@@ -21,7 +21,9 @@ bool has_output(const Problem& problem) {
   return problem.batch > 0 && problem.m > 0 && problem.n > 0;
 }
 
-Role other(Role role) { return role == Role::a ? Role::b : Role::a; }
+Role other(Role role) {
+  return role == Role::a ? Role::b : Role::a;
+}
 
 Job make_job(const Problem& problem, Role packed, const Encoding& c_encoding, int threads) {
   const EngineChoice choice = choose_engine(problem, packed);

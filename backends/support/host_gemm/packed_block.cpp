@@ -10,7 +10,9 @@ namespace {
 constexpr int staged_lines = 16;
 constexpr int staged_chunks = 16;
 
-int widest_panel(const Engine& engine) { return engine.shapes[engine.shape_count - 1].lines; }
+int widest_panel(const Engine& engine) {
+  return engine.shapes[engine.shape_count - 1].lines;
+}
 
 /// Not a power of two, so that the lines fall in different sets of the cache.
 int64_t staging_stride(const Engine& engine, int64_t block_lines) {

@@ -24,10 +24,10 @@ TaskRunner::TaskRunner(const Job& job)
       // A panel writes whole vectors, even if it starts in the middle of one.
       sums_stride_(round_up(job.plan.block_lines, chunk_words) +
                    (job.plan.block_lines > 8 ? chunk_words : 0)),
-      decoded_stride_(round_up(std::min(decoded_chunks, job.plan.block_chunks) *
-                                   job.choice.engine->chunk_size,
-                               chunk_words) +
-                      chunk_words),
+      decoded_stride_(
+          round_up(std::min(decoded_chunks, job.plan.block_chunks) * job.choice.engine->chunk_size,
+                   chunk_words) +
+          chunk_words),
       sums_(sums_rows(job.plan) * sums_stride_),
       offsets_(job.choice.engine->strip_lines * sums_stride_),
       decoded_(band_lines * decoded_stride_),

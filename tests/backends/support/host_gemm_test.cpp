@@ -14,7 +14,9 @@ namespace {
 
 using ::testing::HasSubstr;
 
-Problem problem_of(const std::string& text) { return parse_workload(parse_case(text)).problem; }
+Problem problem_of(const std::string& text) {
+  return parse_workload(parse_case(text)).problem;
+}
 
 /// The buffers of a problem, of exactly the sizes needed. Every byte starts as 0xff.
 struct Buffers {
@@ -81,10 +83,9 @@ void multiply_plainly(const Buffers& buffers) {
     for (int64_t at = 0; at < p.m * p.n; ++at) {
       const int64_t i = at / p.n;
       const int64_t j = at % p.n;
-      const double sum =
-          info(c.type.element).is_integer()
-              ? dot<uint32_t, int64_t>(a.data() + i * p.k, b.data() + j * p.k, p.k)
-              : dot<double, double>(a.data() + i * p.k, b.data() + j * p.k, p.k);
+      const double sum = info(c.type.element).is_integer()
+                             ? dot<uint32_t, int64_t>(a.data() + i * p.k, b.data() + j * p.k, p.k)
+                             : dot<double, double>(a.data() + i * p.k, b.data() + j * p.k, p.k);
       const double old = p.beta == 0.0 ? 0 : (p.beta * c.element(batch, i, j)).real();
       c.set_element(batch, i, j, p.alpha.real() * sum + old);
     }
@@ -144,8 +145,9 @@ std::string random_types(std::mt19937& random) {
   };
   const char* a = real();
   const char* b = random() % 3 == 0 ? a : real();
-  return fmt::format("{},{},{}", a, b,
-                     pick(random, {"f32", "f32", "f32", "f32", "bf16", "f16", "e4m3fn", "e5m2fnuz"}));
+  return fmt::format(
+      "{},{},{}", a, b,
+      pick(random, {"f32", "f32", "f32", "f32", "bf16", "f16", "e4m3fn", "e5m2fnuz"}));
 }
 
 Problem random_problem(std::mt19937& random) {
@@ -208,8 +210,8 @@ TEST_P(EachInstructionSet, EmptySumsLeaveBetaTimesC) {
 TEST_P(EachInstructionSet, EveryCodeKeepsItsValueAndScalesOfNaNSpread) {
   for (const char* type : {"e4m3fn", "e5m2", "e4m3fnuz", "e5m2fnuz", "mxfp8_e4m3", "mxfp8_e5m2",
                            "mxfp6_e2m3", "mxfp6_e3m2", "mxfp4", "nvfp4"}) {
-    for (const char* rest : {"m=1,types=bf16", "m=1,types=f32", "m=9,types=mxfp4",
-                             "layout=nn,m=1,types=bf16"}) {
+    for (const char* rest :
+         {"m=1,types=bf16", "m=1,types=f32", "m=9,types=mxfp4", "layout=nn,m=1,types=bf16"}) {
       Buffers buffers(problem_of(fmt::format("n=258,k=64,{},{}", rest, type)));
       fill(buffers.view(Role::a), random_);
       const MatrixView b = buffers.view(Role::b);

@@ -4,7 +4,9 @@
 namespace gemmbench::host_gemm {
 namespace {
 
-constexpr Engine f32 = make_engine<F32, F16ToF32, Bf16ToF32, Float8ToF32, Float4ToF32<Stored::float4>, Float4ToF32<Stored::float4_by_16>>("avx512 f32");
+constexpr Engine f32 =
+    make_engine<F32, F16ToF32, Bf16ToF32, Float8ToF32, Float4ToF32<Stored::float4>,
+                Float4ToF32<Stored::float4_by_16>>("avx512 f32");
 constexpr Engine i32 = make_engine<I32>("avx512 i32");
 constexpr Engine i16 = make_engine<I16, ByteToI16<Stored::i8>, ByteToI16<Stored::u8>>("avx512 i16");
 

@@ -3,7 +3,8 @@
 namespace gemmbench::host_gemm {
 namespace {
 
-constexpr Engine bf16 = make_engine<Bf16, Float8ToBf16, Float6ToBf16, Float4ToBf16<Stored::float4>, Float4ToBf16<Stored::float4_by_16>>("avx512_bf16 bf16");
+constexpr Engine bf16 = make_engine<Bf16, Float8ToBf16, Float6ToBf16, Float4ToBf16<Stored::float4>,
+                                    Float4ToBf16<Stored::float4_by_16>>("avx512_bf16 bf16");
 
 }  // namespace
 

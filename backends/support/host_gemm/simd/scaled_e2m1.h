@@ -40,8 +40,8 @@ class Chunks : public Reader<Stored::float4, Table::scales, 32> {
       store(to + scales_at + block, ForPanel ? scale / 4 : scale);
     }
     if constexpr (ForPanel) {
-      Words sums = Math::add_products(Words{}, as<Words>(_mm512_set1_epi8(strip_offset)),
-                                      as<Words>(bytes));
+      Words sums =
+          Math::add_products(Words{}, as<Words>(_mm512_set1_epi8(strip_offset)), as<Words>(bytes));
       for (int width = block_words; width > 1; width /= 2) {
         sums = add_pairs(sums, sums);
       }

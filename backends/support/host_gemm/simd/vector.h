@@ -53,7 +53,9 @@ To as(From value) {
   return __builtin_bit_cast(To, value);
 }
 
-inline int64_t smaller(int64_t a, int64_t b) { return a < b ? a : b; }
+inline int64_t smaller(int64_t a, int64_t b) {
+  return a < b ? a : b;
+}
 
 /// Fills a vector with copies of `Group` words.
 template <int Group>
