@@ -13,6 +13,8 @@ set_source_files_properties(
 if(CMAKE_BUILD_TYPE STREQUAL "Release")
   add_compile_options(-O0)
 endif()
+# Programs would get -fPIE, and could not share the header that a library has precompiled.
+add_compile_options(-fPIC)
 add_library(gemmbench_test_base STATIC ${PROJECT_BINARY_DIR}/empty.cpp)
 target_link_libraries(gemmbench_test_base PUBLIC gemmbench_testing)
 target_precompile_headers(gemmbench_test_base PRIVATE ${GEMMBENCH_STANDARD_HEADERS} <gmock/gmock.h>)
