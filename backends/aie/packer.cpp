@@ -88,7 +88,6 @@ uint32_t split_integers(std::span<const uint32_t> values, uint32_t offset,
   return sum;
 }
 
-/// bf16 goes to the array as it is.
 void copy_bf16(const MatrixView& view, const LineStart& start, int64_t length, std::byte* piece) {
   constexpr int64_t bytes = 2;
   const std::byte* source = view.cell(start.batch, start.line, start.at);
@@ -110,12 +109,12 @@ Packer::Packer(const Problem& problem, Role role, const TypeSplit& split, int th
       offset_(split.piece == Format::i8
                   ? unsigned_byte_offset(info(problem.operand(role).type.element))
                   : 0),
+      verbatim_(problem.a.type == Type{.element = Format::bf16} && problem.b.type == problem.a.type),
       threads_(threads) {}
 
 void Packer::pack(const MatrixView& view, const Panel& panel, std::span<std::byte* const> pieces) {
   const int64_t piece_bytes = info(piece_).cell_bytes();
   const bool integers = piece_ == Format::i8;
-  const bool verbatim = view.type == Type{.element = Format::bf16};
   const int threads = panel.lines * panel.length < min_parallel_elements ? 1 : threads_;
 
   // One line for each thread. It is taken here, as an exception cannot leave a parallel region.
@@ -131,7 +130,7 @@ void Packer::pack(const MatrixView& view, const Panel& panel, std::span<std::byt
     const auto own = [&](auto& scratch) {
       return std::span(scratch).subspan(omp_get_thread_num() * panel.length, panel.length);
     };
-    if (verbatim) {
+    if (verbatim_) {
       copy_bf16(view, start, panel.length, pieces[0] + byte_offset);
     } else if (integers) {
       LineReader::read(view, start, own(words));

@@ -45,6 +45,9 @@ class Packer {
   LineReader reader_;
   Format piece_;
   uint32_t offset_;
+  /// bf16 is only copied, unless the other operand is decoded: a line of that may be raised, and
+  /// must then meet none that is near overflow.
+  bool verbatim_;
   int threads_;
   std::vector<LineTerms> terms_;
 };

@@ -43,16 +43,17 @@ std::string describe_padding(const Schedule& schedule) {
   const Tile& chunk = schedule.tiling.chunk;
   const Shape& shape = schedule.shape;
   std::string text;
-  const auto add = [&](char axis, int64_t size, int64_t padded) {
-    if (padded != size) {
-      text += fmt::format("{}{} {}->{}", text.empty() ? "; pads " : ", ", axis, size, padded);
+  const auto add = [&](char axis, int copies, int64_t size, int64_t padded) {
+    if (padded != copies * size) {
+      text += fmt::format("{}{} {}{}->{}", text.empty() ? "; pads " : ", ", axis,
+                          copies == 1 ? "" : fmt::format("{}x", copies), size, padded);
     }
   };
   // The rows are those of the first pass, which holds every piece of A.
-  add('M', shape.m * schedule.split.a_pieces,
+  add('M', schedule.split.a_pieces, shape.m,
       ceil_div(shape.m, chunk.m) * schedule.passes().front().size.m);
-  add('N', shape.n, round_up(shape.n, chunk.n));
-  add('K', shape.k, round_up(shape.k, chunk.k));
+  add('N', 1, shape.n, round_up(shape.n, chunk.n));
+  add('K', 1, shape.k, round_up(shape.k, chunk.k));
   return text;
 }
 

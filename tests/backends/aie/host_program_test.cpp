@@ -181,6 +181,16 @@ TEST(HostProgram, KeepsF32PrecisionAtBothEndsOfItsRange) {
   EXPECT_EQ(largest.view(Role::c).element(0, 0, 0).real(), std::numeric_limits<float>::max() / 2);
 }
 
+TEST(HostProgram, DoesNotOverflowWhenASmallLineMeetsHugeBf16) {
+  Product product(problem_of("1x1x2", "bf16,f16"));
+  for (const int64_t at : {0, 1}) {
+    product.view(Role::a).set_element(0, 0, at, 0x1p127);
+    product.view(Role::b).set_element(0, 0, at, 0x1p-10);
+  }
+  product.run();
+  EXPECT_EQ(product.view(Role::c).element(0, 0, 0).real(), 0x1p118);
+}
+
 TEST(HostProgram, KeepsInfinitiesAndNansThroughTheSplit) {
   constexpr double infinity = std::numeric_limits<double>::infinity();
   Product product(problem_of("3x8x16", "f32"));
