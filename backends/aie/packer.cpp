@@ -109,7 +109,8 @@ Packer::Packer(const Problem& problem, Role role, const TypeSplit& split, int th
       offset_(split.piece == Format::i8
                   ? unsigned_byte_offset(info(problem.operand(role).type.element))
                   : 0),
-      verbatim_(problem.a.type == Type{.element = Format::bf16} && problem.b.type == problem.a.type),
+      verbatim_(problem.a.type == Type{.element = Format::bf16} &&
+                problem.b.type == problem.a.type),
       threads_(threads) {}
 
 void Packer::pack(const MatrixView& view, const Panel& panel, std::span<std::byte* const> pieces) {

@@ -10,6 +10,7 @@
 namespace gemmbench::aie {
 namespace {
 
+using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 
 const Array& npu1() {
@@ -64,6 +65,27 @@ int wrong_elements(const Array& array, const Design& design) {
     wrong += sum != c[index] ? 1 : 0;
   }
   return wrong;
+}
+
+// The figures are those in the instruction stream that aiecc compiles for this configuration.
+TEST(Design, HasTheDescriptorsThatTheCompilerEmits) {
+  const Design design = make_design(npu1(), known_good);
+  ASSERT_EQ(design.waves.size(), 1);
+  ASSERT_EQ(design.waves[0].size(), 20);
+  // The offset in bytes, then outer sizes and their strides in words, then the words of a burst.
+  const auto fields = [&](size_t index) {
+    const Transfer& transfer = design.waves[0][index];
+    const int64_t bytes = known_good.element_bytes(transfer.operand);
+    std::vector<int64_t> values{transfer.pattern.offset * bytes};
+    for (const Dimension& outer : std::span(transfer.pattern.dimensions).first(3)) {
+      values.insert(values.end(), {outer.size, outer.stride * bytes / word_bytes});
+    }
+    values.push_back(transfer.pattern.dimensions[3].size * bytes / word_bytes);
+    return values;
+  };
+  EXPECT_THAT(fields(3), ElementsAre(384, 2, 131072, 4, 128, 256, 512, 32));
+  EXPECT_THAT(fields(15), ElementsAre(458752, 4, 0, 8, 32, 64, 256, 32));
+  EXPECT_THAT(fields(19), ElementsAre(192, 4, 64, 8, 16384, 64, 256, 16));
 }
 
 TEST(Walk, AcceptsADesignThatRunsOnHardware) {

@@ -1,5 +1,6 @@
 #include "backends/aie/planner.h"
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <random>
