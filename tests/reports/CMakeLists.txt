@@ -1,0 +1,6 @@
+find_package(pugixml REQUIRED)
+
+gemmbench_test(
+  reports
+  SOURCES output_test.cpp results_file_test.cpp summary_test.cpp terminal_test.cpp writers_test.cpp
+  LINK gemmbench_reports pugixml::pugixml)
