@@ -27,7 +27,10 @@ void add_outcome(pugi::xml_node test, const Result& result) {
   const std::string_view status = to_string(result.status);
   const std::string message =
       fmt::format("{}{}{}", status, result.message.empty() ? "" : ": ", result.message);
-  if (is_failure(result.status)) {
+  if (is_failure(result.status) && !result.expected.empty()) {
+    set(test.append_child("skipped"), "message",
+        fmt::format("expected ({}): {}", result.expected, message));
+  } else if (is_failure(result.status)) {
     pugi::xml_node failure = test.append_child("failure");
     set(failure, "type", status);
     set(failure, "message", message.substr(0, message.find('\n')));

@@ -65,7 +65,8 @@ TEST(ResultsFile, RefusesOtherFilesByName) {
 
 TEST(ResultsFile, GoogleBenchmarkComparesTwoOfThem) {
   const std::string script = "/usr/share/benchmark/compare.py";
-  if (!std::filesystem::exists(script)) {
+  if (!std::filesystem::exists(script) ||
+      !std::filesystem::exists("/usr/lib/python3/dist-packages/scipy")) {
     GTEST_SKIP() << "needs libbenchmark-tools and python3-scipy";
   }
   const Scratch scratch;

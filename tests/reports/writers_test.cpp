@@ -49,6 +49,13 @@ TEST(Junit, FailsTheWrongSkipsTheEmulatedAndReportsWhatNeverRan) {
   EXPECT_EQ(query("//error/@message"), "2 cases never ran");
 }
 
+TEST(Junit, SkipsAnExpectedFailure) {
+  Result result = wrong("shape=1x2x3");
+  result.expected = "old driver";
+  EXPECT_THAT(results_junit({.results = {result}}),
+              HasSubstr(R"(<skipped message="expected (old driver): wrong)"));
+}
+
 TEST(Junit, HoldsOnlyWhatXmlAllows) {
   const std::string text = results_junit(awkward_run());
   EXPECT_EQ(text.find_first_of("\x1b\xff"), std::string::npos);
