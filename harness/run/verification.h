@@ -11,6 +11,10 @@
 
 namespace gemmbench {
 
+namespace check {
+struct Findings;
+}
+
 struct CheckOptions {
   uint64_t seed = 0;
   int repeat = 0;        ///< exact passes; 0 lets the cost of the case decide
@@ -19,7 +23,7 @@ struct CheckOptions {
 
 struct Verdict {
   bool right = true;
-  std::string fill;       ///< the fill that showed the fault
+  std::string fill;       ///< the fill that showed the fault, by its letter
   std::string message;    ///< one line
   std::string diagnosis;  ///< the pattern and a map of the wrong region, on several lines
   std::optional<double> effective_bits;
@@ -40,6 +44,10 @@ class Verification {
   void arm();
   /// Judges the output of the launch that followed `arm`.
   Verdict judge_timed();
+
+  /// What lies behind the last verdict. After a wrong one, the host's buffers are as that launch
+  /// left them.
+  const check::Findings& findings() const;
 
  private:
   struct State;

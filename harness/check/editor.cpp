@@ -1,0 +1,61 @@
+#include "harness/check/editor.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace gemmbench::check {
+
+void Editor::save(const MatrixView& view, const Strip& strip) {
+  Seal& seal = *std::ranges::find(seals_, view.data, [](const Seal& s) { return s.buffer().data; });
+  std::byte* first = view.cell(strip.batch, strip.line, strip.at);
+  const int64_t cells =
+      (strip.at + strip.count - 1) / view.steps_per_cell - strip.at / view.steps_per_cell + 1;
+  const int64_t runs = view.step == 1 ? 1 : cells;
+  const int64_t bytes = cells / runs * view.cell_bytes;
+  size_t kept = old_bytes_.size();
+  old_bytes_.resize(kept + runs * bytes);
+  for (int64_t run = 0; run < runs; ++run, kept += bytes) {
+    std::byte* address = first + run * view.step * view.cell_bytes;
+    seal.open(address, bytes);
+    saved_.push_back({&seal, address, bytes});
+    std::memcpy(&old_bytes_[kept], address, bytes);
+  }
+}
+
+void Editor::write(const MatrixView& view, Strip start, std::span<const double> values) {
+  while (!values.empty()) {
+    start.count = static_cast<int>(std::min<size_t>(values.size(), max_strip));
+    save(view, start);
+    write_strip(view, start, values.data());
+    start.at += start.count;
+    values = values.subspan(start.count);
+  }
+}
+
+void Editor::set(const MatrixView& view, const Strip& element, double value) {
+  save(view, element);
+  view.set_element(element.batch, element.line, element.at, value);
+}
+
+void Editor::undo() {
+  size_t end = old_bytes_.size();
+  for (auto saved = saved_.rbegin(); saved != saved_.rend(); ++saved) {
+    end -= saved->bytes;
+    saved->seal->open(saved->address, saved->bytes);
+    std::memcpy(saved->address, &old_bytes_[end], saved->bytes);
+  }
+  saved_.clear();
+  old_bytes_.clear();
+}
+
+std::vector<double> read_line(const MatrixView& view, int64_t batch, int64_t line, int part) {
+  std::vector<double> values(view.length);
+  for (int64_t at = 0; at < view.length; at += max_strip) {
+    const int count = static_cast<int>(std::min<int64_t>(max_strip, view.length - at));
+    read_strip(view, {.batch = batch, .line = line, .at = at, .count = count, .part = part},
+               &values[at]);
+  }
+  return values;
+}
+
+}  // namespace gemmbench::check

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "harness/check/seal.h"
+#include "harness/check/strips.h"
+
+namespace gemmbench::check {
+
+/// Changes a few lines of sealed inputs, and can take the changes back.
+class Editor {
+ public:
+  explicit Editor(std::span<Seal> seals) : seals_(seals) {}
+
+  /// Stores finite values along a line, from the position that `start` names.
+  void write(const MatrixView& view, Strip start, std::span<const double> values);
+  /// Stores one real part, which may be NaN or infinite.
+  void set(const MatrixView& view, const Strip& element, double value);
+
+  void undo();
+
+ private:
+  struct Saved {
+    Seal* seal;
+    std::byte* address;
+    int64_t bytes;
+  };
+
+  void save(const MatrixView& view, const Strip& strip);
+
+  std::span<Seal> seals_;
+  std::vector<Saved> saved_;
+  std::vector<std::byte> old_bytes_;
+};
+
+/// The stored values of one part of a whole line.
+std::vector<double> read_line(const MatrixView& view, int64_t batch, int64_t line, int part);
+
+}  // namespace gemmbench::check

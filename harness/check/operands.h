@@ -1,0 +1,31 @@
+#pragma once
+
+#include "harness/check/guards.h"
+#include "harness/check/ranges.h"
+#include "harness/check/strips.h"
+
+namespace gemmbench::check {
+
+/// A problem in host memory, with the contract that its kernel is held to.
+struct Operands {
+  Operands(const Problem& of, const Contract& declared, const Addresses& host)
+      : problem(of),
+        contract(resolved(declared, of)),
+        a(of, Role::a, host),
+        b(of, Role::b, host),
+        c(of, Role::c, host) {}
+
+  Problem problem;
+  Contract contract;
+  MatrixView a;
+  MatrixView b;
+  MatrixView c;
+
+  /// A for side 0, B for side 1.
+  const MatrixView& input(int side) const { return side == 0 ? a : b; }
+  bool is_integer() const { return info(c.type.element).is_integer(); }
+  /// Inputs whose elements overlap cannot be given any structure.
+  bool has_aliased_input() const { return is_aliased(a) || is_aliased(b); }
+};
+
+}  // namespace gemmbench::check

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <span>
+
+#include "harness/check/findings.h"
+#include "harness/check/reference.h"
+
+namespace gemmbench::check {
+
+/// Holds the errors of C on a sample to what the contract explains.
+Findings judge_sample(const Operands& operands, Fill fill, std::span<const Expected> expected);
+
+/// Adds each element of C that is not finite to `findings`.
+void find_non_finite(const MatrixView& c, Findings& findings);
+
+}  // namespace gemmbench::check
