@@ -47,7 +47,8 @@ GEMMBENCH_CLONES void compute_terms(const Operands& operands, const ExactPlan& p
   for (const uint32_t key : plan.residue) {
     for (int p = 0; p < parts; ++p) {
       for (int q = 0; q < parts; ++q) {
-        const int flips = (p & q) + (fixed_view.conjugate ? p : 0) + (moving_view.conjugate ? q : 0);
+        const int flips =
+            (p & q) + (fixed_view.conjugate ? p : 0) + (moving_view.conjugate ? q : 0);
         const float factor = fixed.element(fixed_key, key, p, flips % 2 == 0 ? 1 : -1, 0);
         int32_t* sum = terms.sum[p ^ q].data();
         for (int i = 0; i < count; ++i) {
@@ -158,8 +159,9 @@ Findings judge_exact(const Operands& operands, const ExactPlan& plan) {
     alignas(64) StripArray<double> want;
     compute_terms(operands, plan, strip, terms);
     read_strip(c, strip, got.data());
-    if (!(integer ? compare_integers(operands.problem, offsets, strip, terms, got.data(), want.data())
-                  : compare_floats(operands, plan, strip, terms, got.data(), want.data()))) {
+    if (!(integer
+              ? compare_integers(operands.problem, offsets, strip, terms, got.data(), want.data())
+              : compare_floats(operands, plan, strip, terms, got.data(), want.data()))) {
       return;
     }
     std::unique_lock lock(mutex, std::defer_lock);

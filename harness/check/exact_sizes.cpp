@@ -163,10 +163,11 @@ ExactSizes choose_exact_sizes(const Operands& operands, ExactPlan& plan) {
   if (rounds || (c_units != 0 && c_units != 1)) {
     const double c_part = c_bound * c_units * parts;
     const double epilogue = std::ldexp(8.0, -exact_bits(operands.contract));
-    plan.tolerance = has_product(problem)
-                         ? std::ldexp(std::abs(problem.alpha), plan.unit_exponent) *
-                               (error * (parts * peak + result + c_part) + epilogue * (result + c_part))
-                         : epilogue * c_part;
+    plan.tolerance =
+        has_product(problem)
+            ? std::ldexp(std::abs(problem.alpha), plan.unit_exponent) *
+                  (error * (parts * peak + result + c_part) + epilogue * (result + c_part))
+            : epilogue * c_part;
   }
   return {residue, shifts};
 }

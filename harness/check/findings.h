@@ -25,7 +25,7 @@ struct WrongElement {
   int part = 0;  ///< 1 for an imaginary part
   double got = 0;
   std::optional<double> want;  ///< empty if all that is known is that it is finite
-  bool unwritten = false;  ///< it still holds the poison
+  bool unwritten = false;      ///< it still holds the poison
 };
 
 /// A write to memory that the kernel must leave alone.

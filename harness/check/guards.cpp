@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <utility>
 
 #include "harness/check/parallel.h"
 #include "harness/check/strips.h"
@@ -66,7 +67,8 @@ std::optional<int64_t> find_change_in_padding(const MatrixView& view) {
   for (int64_t outer = 0; outer < axes[2].extent; ++outer) {
     for (int64_t middle = 0; middle < axes[1].extent; ++middle) {
       for (int64_t inner = 0; inner < axes[0].extent; ++inner) {
-        const int64_t next = outer * axes[2].stride + middle * axes[1].stride + inner * axes[0].stride;
+        const int64_t next =
+            outer * axes[2].stride + middle * axes[1].stride + inner * axes[0].stride;
         if (const auto offset = find_change(view.data, gap, next)) {
           return offset;
         }

@@ -11,9 +11,9 @@ namespace {
 
 constexpr int pool_starts = 4096;
 
-/// Normal numbers of variance 1/2. A strip is the difference of two stretches of them that start at random:
-/// normal again, one of 2^24, and as cheap as a copy. Each operand has its own pool, so that
-/// products have no bias.
+/// Normal numbers of variance 1/2. A strip is the difference of two stretches of them that start at
+/// random: normal again, one of 2^24, and as cheap as a copy. Each operand has its own pool, so
+/// that products have no bias.
 template <class T>
 const T* pool_of(int index) {
   constexpr int size = pool_starts + max_strip;
@@ -88,7 +88,8 @@ GEMMBENCH_CLONES void draw_scales(Format format, int exponent, uint32_t start, i
   const uint32_t kept = format == Format::e8m0 ? 0xff800000U : 0xffffffffU;
   const float typical = power_of_two(exponent);
   for (int i = 0; i < count; ++i) {
-    const auto fraction = static_cast<float>(static_cast<int32_t>(mix32(start + i) >> 8)) * 0x1p-24F;
+    const auto fraction =
+        static_cast<float>(static_cast<int32_t>(mix32(start + i) >> 8)) * 0x1p-24F;
     const float scale = typical * (0.625F + 1.5F * fraction);
     values[i] = std::bit_cast<float>(std::bit_cast<uint32_t>(scale) & kept);
   }
@@ -145,8 +146,9 @@ NormalFill::NormalFill(const Operands& operands) : operands_(operands) {
 
   // Neither the product nor beta * C should drown the other.
   const Format output = problem.c.type.element;
-  const double product =
-      has_product(problem) ? std::ldexp(std::abs(problem.alpha) * spread, exponents[0] + exponents[1]) : 1;
+  const double product = has_product(problem) ? std::ldexp(std::abs(problem.alpha) * spread,
+                                                           exponents[0] + exponents[1])
+                                              : 1;
   if (problem.beta != 0.0) {
     const double log_ratio = std::log2(product) - std::log2(std::abs(problem.beta));
     levels_[2].elements = deviations_of(output).clamp(static_cast<int>(std::floor(log_ratio)) - 1);
@@ -181,8 +183,8 @@ void NormalFill::fill(const MatrixView& view, int index, uint64_t seed) const {
   }
   if (view.type.is_scaled()) {
     fill_operand<float>(scales_of(view), [&](const Strip& strip, float* values) {
-      draw_scales(view.type.scale, levels_[index].scales, bits_for(~seed, strip),
-                  strip.count, values);
+      draw_scales(view.type.scale, levels_[index].scales, bits_for(~seed, strip), strip.count,
+                  values);
     });
   }
 }

@@ -24,7 +24,8 @@ Lattice lattice_of(Format format) {
   const int cap = f.precision() > 6 ? 64 : (1 << f.precision()) - 1;
   // Below 8 bits, subnormals are a large share of all codes, and no hardware flushes them.
   const int low = normal_exponents(format).low - (f.bits < 8 ? f.mantissa_bits : 0);
-  return {cap, {std::max(low, -widest_exponent), std::min(std::ilogb(f.max / cap), widest_exponent)}};
+  return {cap,
+          {std::max(low, -widest_exponent), std::min(std::ilogb(f.max / cap), widest_exponent)}};
 }
 
 Window scale_exponents(Format format) {
@@ -64,7 +65,8 @@ int product_exponent(const Problem& problem, const Contract& contract, double sm
   const double log_alpha = std::log2(std::abs(problem.alpha));
   const double least = normal_exponents(output).low - log_alpha - std::log2(smallest);
   const double most = std::log2(info(output).max) - log_alpha - std::log2(largest);
-  const int exponent = static_cast<int>(std::min(std::max(0.0, std::ceil(least)), std::floor(most)));
+  const int exponent =
+      static_cast<int>(std::min(std::max(0.0, std::ceil(least)), std::floor(most)));
   return has_narrow_range(contract) ? Window{-12, 0}.clamp(exponent) : exponent;
 }
 

@@ -22,13 +22,15 @@ class ErrorModel {
       : contract_(operands.contract),
         steps_(static_cast<double>(operands.problem.k) * part_count(operands.c)),
         unit_(std::ldexp(1.0, -contract_.accumulator_bits)),
-        partial_unit_(contract_.partial_sum_bits > 0 ? std::ldexp(1.0, -contract_.partial_sum_bits) : 0) {
+        partial_unit_(contract_.partial_sum_bits > 0 ? std::ldexp(1.0, -contract_.partial_sum_bits)
+                                                     : 0) {
     // Aliased inputs repeat their products, and then errors add up instead of averaging out.
     if (operands.has_aliased_input()) {
       contract_.truncation_block = 1;
     }
     const bool wide = part_format(operands.c.type.element) == Format::f64;
-    const Format sums = has_narrow_range(contract_) ? Format::f16 : (wide ? Format::f64 : Format::f32);
+    const Format sums =
+        has_narrow_range(contract_) ? Format::f16 : (wide ? Format::f64 : Format::f32);
     const double gain = 4 * std::max(1.0, std::abs(operands.problem.alpha));
     smallest_normal_ = std::ldexp(gain, normal_exponents(sums).low);
     underflow_ = sums == Format::f16 && !contract_.flushes_subnormals ? smallest_normal_ * 0x1p-11
@@ -38,7 +40,8 @@ class ErrorModel {
   /// Rounding errors are random and grow with the root of the chain; truncations all lean one way.
   double sigma(const Expected& e) const {
     const double terms = std::max<double>(1, e.terms);
-    const double interval = contract_.promotion_interval > 0 ? contract_.promotion_interval : steps_;
+    const double interval =
+        contract_.promotion_interval > 0 ? contract_.promotion_interval : steps_;
     const double chain = std::min(terms, interval);
     double relative = unit_ * std::sqrt(chain + 2);
     if (contract_.truncation_block > 0) {
@@ -148,7 +151,8 @@ Findings judge_sample(const Operands& operands, Fill fill, std::span<const Expec
       }
       if (!right) {
         const Strip place{.batch = e.batch, .line = e.row, .at = e.col, .part = part};
-        findings.add({e.batch, e.row, e.col, part, got, want, is_poison(c, strip_address(c, place))});
+        findings.add(
+            {e.batch, e.row, e.col, part, got, want, is_poison(c, strip_address(c, place))});
       }
     }
   }
@@ -170,7 +174,8 @@ void find_non_finite(const MatrixView& c, Findings& findings) {
     const std::scoped_lock lock(mutex);
     for (int i = 0; i < strip.count; ++i) {
       if (!std::isfinite(got[i])) {
-        findings.add({strip.batch, strip.line_of(i), strip.at_of(i), strip.part, got[i], std::nullopt,
+        findings.add({strip.batch, strip.line_of(i), strip.at_of(i), strip.part, got[i],
+                      std::nullopt,
                       is_poison(c, strip_address(c, strip) + i * strip_stride(c, strip))});
       }
     }

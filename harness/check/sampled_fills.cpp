@@ -15,7 +15,11 @@ constexpr int64_t short_chain_length = 8;
 class SampleWriter {
  public:
   SampleWriter(const Operands& operands, const Sample& sample, Editor& editor, Random& random)
-      : operands_(operands), sample_(sample), editor_(editor), random_(random), k_(operands.problem.k) {}
+      : operands_(operands),
+        sample_(sample),
+        editor_(editor),
+        random_(random),
+        k_(operands.problem.k) {}
 
   /// Pairs block groups so that their products cancel: what is left is the accumulator's error.
   void cancelling() {
@@ -233,7 +237,8 @@ class SampleWriter {
         (rescaled && format.exponent_bits >= 8)) {
       return ordinary(0);
     }
-    const auto steps = static_cast<double>(1 + random_.below((int64_t{1} << format.mantissa_bits) - 1));
+    const auto steps =
+        static_cast<double>(1 + random_.below((int64_t{1} << format.mantissa_bits) - 1));
     return random_.sign() * std::ldexp(steps, 1 - format.bias - format.mantissa_bits);
   }
 
@@ -248,20 +253,20 @@ class SampleWriter {
 
 std::vector<Fill> sampled_fills_for(const Operands& operands) {
   const Problem& problem = operands.problem;
-  std::vector<Fill> fills{Fill::normal};
   if (!has_product(problem) || problem.k > longest_line || operands.has_aliased_input()) {
-    return fills;
+    return {Fill::normal};
   }
   if (operands.is_integer()) {
     return {Fill::normal, Fill::rounding};
   }
-  if (problem.k >= 2 * block_group(problem)) {
-    fills.push_back(Fill::cancelling);
+  std::vector<Fill> fills{Fill::normal,   Fill::cancelling, Fill::short_chain,
+                          Fill::rounding, Fill::subnormal,  Fill::special};
+  if (problem.k < 2 * block_group(problem)) {
+    std::erase(fills, Fill::cancelling);
   }
-  if (problem.k > short_chain_length) {
-    fills.push_back(Fill::short_chain);
+  if (problem.k <= short_chain_length) {
+    std::erase(fills, Fill::short_chain);
   }
-  fills.insert(fills.end(), {Fill::rounding, Fill::subnormal, Fill::special});
   return fills;
 }
 

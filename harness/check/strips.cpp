@@ -127,8 +127,8 @@ void read_strip(const MatrixView& view, const Strip& strip, double* values) {
   const int bits = info(format).bits;
   std::array<std::byte, max_strip> codes;
   for_each_code(view, strip, [&](int i, const std::byte* cell, int shift) {
-    const int pair =
-        std::to_integer<int>(cell[shift / 8]) | std::to_integer<int>(cell[(shift + bits - 1) / 8]) << 8;
+    const int pair = std::to_integer<int>(cell[shift / 8]) |
+                     std::to_integer<int>(cell[(shift + bits - 1) / 8]) << 8;
     codes[i] = static_cast<std::byte>(pair >> shift % 8 & ((1 << bits) - 1));
   });
   decode_values(format, codes.data(), 1, strip.count, values);

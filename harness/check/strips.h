@@ -45,7 +45,8 @@ void read_strip(const MatrixView& view, const Strip& strip, double* values);
 void write_strip(const MatrixView& view, const Strip& strip, const double* values);
 
 /// Visits every cell once, in the order of memory, on several threads if the view is large. A strip
-/// starts at a multiple of `max_strip`. Where cells are packed across it, it names their first codes.
+/// starts at a multiple of `max_strip`. Where cells are packed across it, it names their first
+/// codes.
 void for_each_strip(const MatrixView& view, const std::function<void(const Strip&)>& visit);
 
 template <class T>

@@ -76,8 +76,8 @@ class HostRig : public Rig {
 
   static void copy(void* to, const void* from, int64_t offset, int64_t bytes) {
     if (to != from) {
-      std::memcpy(static_cast<std::byte*>(to) + offset, static_cast<const std::byte*>(from) + offset,
-                  bytes);
+      std::memcpy(static_cast<std::byte*>(to) + offset,
+                  static_cast<const std::byte*>(from) + offset, bytes);
     }
   }
 
