@@ -37,8 +37,9 @@ void Input::start() {
   position_ = buffer_.starts_with(byte_order_mark) ? byte_order_mark.size() : 0;
   head_ = buffer_.substr(position_);
   if (head_.find('\0') != std::string::npos) {
-    throw InputError(
-        fmt::format("{}: not UTF-8 text; save it as UTF-8 (CSV, if it is a workbook)", name_));
+    throw InputError(fmt::format(
+        "{}: not UTF-8 text: it has a zero byte, as workbooks and UTF-16 do; save it as UTF-8",
+        name_));
   }
 }
 

@@ -4,6 +4,8 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <array>
+#include <cctype>
 
 #include "harness/gemm/errors.h"
 #include "harness/gemm/spreadsheet_text.h"
@@ -24,6 +26,11 @@ struct HeaderLine {
 
 bool is_comment(std::string_view line) {
   return trim(line).starts_with('#');
+}
+
+/// Dashes are the rule under the header of a Markdown table.
+bool is_blank_or_rule(std::string_view cell) {
+  return cell.find_first_not_of(" \t-:") == std::string_view::npos;
 }
 
 /// The header's line tells the separator. Failing a whole header, one that is nearly right is
@@ -98,6 +105,10 @@ Fields to_row(const CsvHeader& header, const Cells& cells, char separator) {
       fields[key] = plain_number(key, cell, separator);
     }
   }
+  const auto has = [&](const char* key) { return fields.contains(key); };
+  if (std::ranges::none_of(std::array{"shape", "m", "n", "k"}, has)) {
+    throw InputError("this row has no sizes; remove it, or start it with #");
+  }
   return fields;
 }
 
@@ -136,7 +147,7 @@ class Reader {
 
  private:
   void take(const Cells& cells, int64_t line) {
-    if (std::ranges::all_of(cells, [](const std::string& cell) { return trim(cell).empty(); })) {
+    if (std::ranges::all_of(cells, is_blank_or_rule)) {
       return;
     }
     // Files that were joined have a header each.

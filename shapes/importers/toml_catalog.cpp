@@ -227,7 +227,8 @@ class Reader {
 bool is_toml_catalog(std::string_view head) {
   // The first line that is not a comment opens a table or sets a key; "sep=;" is Excel's.
   static const RE2 first_line(
-      R"((?:\s*#[^\n]*\n)*\s*(?:\[\[?[\w ."'-]+\]|[\w."'-]+[ \t]*=[ \t]*[\w"'\[{]))", RE2::Latin1);
+      R"((?:\s*#[^\n]*\n)*\s*(?:\[\[?[\w ."'-]+\]|[\w."'-]+[ \t\x80-\xff]*=[ \t\x80-\xff]*[\w"'\[{]))",
+      RE2::Latin1);
   re2::StringPiece text(head.data(), head.size());
   return RE2::Consume(&text, first_line);
 }

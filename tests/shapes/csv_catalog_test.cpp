@@ -25,6 +25,8 @@ TEST(CsvCatalog, ReadsAFileHoweverItWasSaved) {
            "\"name\",\"m\",\"n\",\"k\",\"dtype\"\n\"up\",\"16.0\",\"24,576\",3072,\"bf16\"\n",
            ",k,n,m,owner,a_type,name,\n0,3072,24576,16,ann,bf16,up,\n",
            "# name,m,n,k,a_type\nup,16,24576,3072,bf16\n# down,1,2,3,bf16\n",
+           "| name | m | n | k | type |\n|:--|--:|---|---|---|\n| up | 16 | 24576 | 3072 | bf16 "
+           "|\n",
            "name,shape,types\nup,16x24576x3072,\"bf16,bf16,f32\"\n",
        }) {
     EXPECT_THAT(cells(read_rows(text), {"name", "batch", "m", "n", "k", "b_type", "layout"}),
@@ -41,6 +43,7 @@ TEST(CsvCatalog, NamesTheLineAndTheCause) {
       {"title\nm,n,k,layuot\n", "file:2: unknown column 'layuot'; did you mean 'layout'?"},
       {"m,n,k,transB\n1,2,3,T\n", "file:1: unknown column 'transB'"},
       {"name,m,n\nx,1,2\n", "file:1: the header has no column k"},
+      {"name,m,n,k,count\na,1,2,3,4\nTotal,,,,4\n", "file:3: this row has no sizes"},
       {"m,n,k,M\n1,2,3,4\n", "file:1: two columns give m"},
       {"shape,m\n1x2x3,4\n", "file:2: m is given twice"},
       {"m,n,k\n1,024,2,3\n", "file:2: 4 cells, but the header has 3"},
