@@ -1,4 +1,5 @@
 gemmbench_test(
   aie
   SOURCES array_model_test.cpp device_test.cpp host_program_test.cpp planner_test.cpp
-  LINK gemmbench_aie)
+          verification_test.cpp
+  LINK gemmbench_aie gemmbench_verification)

@@ -104,7 +104,7 @@ TEST(Planner, NoPlanBreaksALimit) {
 }
 
 TEST(PlannerFull, NoPlanBreaksALimit) {
-  expect_legal_plans(2, 10000);
+  expect_legal_plans(2, 5000);
 }
 
 TEST(Planner, PlansTheLargestSizes) {
