@@ -1,8 +1,7 @@
 #pragma once
 
-#include <chrono>
-
 #include "backends/api/backend.h"
+#include "backends/support/stopwatch.h"
 
 namespace gemmbench {
 
@@ -14,9 +13,9 @@ class HostProgram : public Program {
 
   void launch(std::span<const Addresses> sets, std::span<double> seconds, Facts& /*facts*/) final {
     for (size_t i = 0; i < sets.size(); ++i) {
-      const auto start = std::chrono::steady_clock::now();
+      const Stopwatch stopwatch;
       run(sets[i]);
-      seconds[i] = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+      seconds[i] = stopwatch.seconds();
     }
   }
 };
