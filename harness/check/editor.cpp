@@ -11,15 +11,14 @@ void Editor::save(const MatrixView& view, const Strip& strip) {
   const int64_t cells =
       (strip.at + strip.count - 1) / view.steps_per_cell - strip.at / view.steps_per_cell + 1;
   const int64_t runs = view.step == 1 ? 1 : cells;
-  const int64_t bytes = cells / runs * view.cell_bytes;
-  size_t kept = old_bytes_.size();
-  old_bytes_.resize(kept + runs * bytes);
-  for (int64_t run = 0; run < runs; ++run, kept += bytes) {
-    std::byte* address = first + run * view.step * view.cell_bytes;
-    seal.open(address, bytes);
-    saved_.push_back({&seal, address, bytes});
-    std::memcpy(&old_bytes_[kept], address, bytes);
-  }
+  const Saved saved{&seal, first, view.step * view.cell_bytes, runs,
+                    cells / runs * view.cell_bytes};
+  const size_t start = old_bytes_.size();
+  old_bytes_.resize(start + runs * saved.bytes);
+  saved.for_each_run([&](const std::byte* address, int64_t offset) {
+    std::memcpy(&old_bytes_[start + offset], address, saved.bytes);
+  });
+  saved_.push_back(saved);
 }
 
 void Editor::write(const MatrixView& view, Strip start, std::span<const double> values) {
@@ -38,14 +37,14 @@ void Editor::set(const MatrixView& view, const Strip& element, double value) {
 }
 
 void Editor::undo() {
-  size_t end = old_bytes_.size();
-  for (auto saved = saved_.rbegin(); saved != saved_.rend(); ++saved) {
-    end -= saved->bytes;
-    saved->seal->open(saved->address, saved->bytes);
-    std::memcpy(saved->address, &old_bytes_[end], saved->bytes);
+  for (; !saved_.empty(); saved_.pop_back()) {
+    const Saved& saved = saved_.back();
+    const size_t start = old_bytes_.size() - saved.runs * saved.bytes;
+    saved.for_each_run([&](std::byte* address, int64_t offset) {
+      std::memcpy(address, &old_bytes_[start + offset], saved.bytes);
+    });
+    old_bytes_.resize(start);
   }
-  saved_.clear();
-  old_bytes_.clear();
 }
 
 std::vector<double> read_line(const MatrixView& view, int64_t batch, int64_t line, int part) {

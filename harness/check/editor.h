@@ -22,10 +22,22 @@ class Editor {
   void undo();
 
  private:
+  /// `runs` stretches of `bytes`, `stride` apart.
   struct Saved {
     Seal* seal;
-    std::byte* address;
+    std::byte* first;
+    int64_t stride;
+    int64_t runs;
     int64_t bytes;
+
+    /// Opens the seal on each run, and calls `visit(address, offset in a dense copy)`.
+    template <class Visit>
+    void for_each_run(const Visit& visit) const {
+      for (int64_t run = 0; run < runs; ++run) {
+        seal->open(first + run * stride, bytes);
+        visit(first + run * stride, run * bytes);
+      }
+    }
   };
 
   void save(const MatrixView& view, const Strip& strip);

@@ -15,7 +15,7 @@ class StretchBuilder {
   StretchBuilder(const Operands& operands, const ExactPlan& plan, Window shifts, Random& random)
       : operands_(operands), plan_(plan), shifts_(shifts), random_(random) {}
 
-  /// Up to `residue_limit` k of the residue get a product, and their keys go to `residue`. Without
+  /// The keys of the residue, at most `residue_limit`, go to `residue`. Without
   /// `residue`, the length is a whole number of triples of groups.
   Stretch build(int64_t length, std::vector<uint32_t>* residue, int residue_limit) {
     const int group = plan_.group;
@@ -41,7 +41,8 @@ class StretchBuilder {
       deal_across(&order[order.size() - 3]);
     }
     if (has_tail) {
-      order.push_back(groups - 1);
+      // First, because a tail of one k can only be residue.
+      order.insert(order.begin(), groups - 1);
     }
     for (const int64_t left : order) {
       deal_within(left * group, std::min<int64_t>(group, length - left * group), left == order[0]);
@@ -64,18 +65,23 @@ class StretchBuilder {
     }
   }
 
+  /// Residue as far as the output has room for it, then triples, and pairs to make up the count.
   void deal_within(int64_t first, int64_t count, bool long_residue) {
     const std::vector<int64_t> order = random_.permutation(count);
-    const int64_t residue = std::min(count, count % 3 + (long_residue ? 3 : 0));
-    for (int64_t i = 0; i < residue; ++i) {
-      const uint32_t key = static_cast<uint32_t>(random_.bits()) & ~in_triple;
-      const bool counts = std::ssize(*residue_) < residue_limit_;
-      set_role(first + order[i], key, {counts ? 1 : 0, 1}, {0, 0});
-      if (counts) {
-        residue_->push_back(key);
-      }
+    const int64_t room = residue_ == nullptr ? 0 : residue_limit_ - std::ssize(*residue_);
+    int64_t residue = std::min({count, count % 3 + (long_residue ? 3 : 0), room});
+    residue -= count - residue == 1 ? 1 : 0;
+    int64_t i = 0;
+    for (; i < residue; ++i) {
+      residue_->push_back(static_cast<uint32_t>(random_.bits()) & ~in_triple);
+      set_role(first + order[i], residue_->back(), {1, 1}, {0, 0});
     }
-    for (int64_t i = residue; i < count; i += 3) {
+    for (; (count - i) % 3 != 0; i += 2) {
+      const uint32_t key = static_cast<uint32_t>(random_.bits()) | in_triple;
+      set_role(first + order[i], key, {1, 1}, {0, 0});
+      set_role(first + order[i + 1], key, {-1, 1}, {0, 0});
+    }
+    for (; i < count; i += 3) {
       add_triple({first + order[i], first + order[i + 1], first + order[i + 2]});
     }
   }

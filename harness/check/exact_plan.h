@@ -10,7 +10,7 @@
 // that sum to zero, and the lines of the other hold one integer three times. So every triple adds
 // nothing, and the result is the product over the few other k, the residue: cheap to compute for
 // every element, and small enough to be exact in the output. A missing, repeated or misplaced
-// product breaks a triple. Pairs would not do: x and -x also cancel when both are decoded wrongly.
+// product breaks a triple. Pairs only make up the count: x and -x cancel even if both are misread.
 
 namespace gemmbench::check {
 
@@ -54,7 +54,7 @@ struct ExactPlan {
   Stretch repeated;  ///< all triples; its keys are salted anew for each period
   Stretch last;
   int64_t last_start = 0;
-  /// The keys of the k outside any triple whose products are not zero.
+  /// The keys of the k whose products do not cancel.
   std::vector<uint32_t> residue;
 
   int unit_exponent = 0;  ///< products are whole multiples of this power of two

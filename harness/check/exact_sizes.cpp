@@ -15,6 +15,13 @@ constexpr double c_bound = 2;
 /// probability below 1e-17, in any order that does not depend on the data.
 constexpr double deviations = 9;
 
+/// Formats of few bits need exponents to reach all their codes, and to make sums long enough to
+/// show an accumulator that is narrower than declared.
+int widest_triple_spread(Format format) {
+  const int bits = info(format).bits;
+  return bits < 8 ? 2 : (bits == 8 ? 4 : 0);
+}
+
 /// A bound on the partial sums of the triples, in units.
 double peak_of(const std::array<ExactSide, 2>& sides, double triples) {
   const auto& [a, b] = sides;
@@ -33,8 +40,10 @@ bool shrink(std::array<ExactSide, 2>& sides) {
     larger -= std::max(1, larger / 8);
     return true;
   };
-  return reduce(&ExactSide::triple_bound, 4) || reduce(&ExactSide::triple_spread, 0) ||
-         reduce(&ExactSide::triple_bound, 2) || reduce(&ExactSide::group_spread, 0);
+  return reduce(&ExactSide::triple_spread, 2) || reduce(&ExactSide::triple_bound, 7) ||
+         reduce(&ExactSide::triple_spread, 1) || reduce(&ExactSide::triple_bound, 4) ||
+         reduce(&ExactSide::triple_spread, 0) || reduce(&ExactSide::triple_bound, 2) ||
+         reduce(&ExactSide::group_spread, 0);
 }
 
 /// The rounding error of a sum whose terms a kernel multiplies by alpha before adding them,
@@ -109,7 +118,8 @@ ExactSizes choose_integer_sizes(const Operands& operands, ExactPlan& plan) {
     const Format format = operands.input(s).type.element;
     ExactSide& side = plan.sides[s];
     side.triple_bound = side.residue_bound = lattice_of(format).cap;
-    side.triple_spread = lattice_of(format).units.high;
+    // Enough for sums to wrap. With much more, whole products would be multiples of 2^32.
+    side.triple_spread = std::min(lattice_of(format).units.high, 7);
     side.offset = info(format).kind == Kind::unsigned_integer ? 128 : 0;
   }
   return {.residue_limit = 5};
@@ -123,7 +133,8 @@ ExactSizes choose_exact_sizes(const Operands& operands, ExactPlan& plan) {
   }
   const Problem& problem = operands.problem;
   const int parts = part_count(operands.c);
-  const double triples = std::floor(static_cast<double>(problem.k) / 3);
+  // Pairs count as triples, and there may be a few.
+  const double triples = std::floor(static_cast<double>(problem.k) / 3) + 2;
   const bool rounds = !scales_exactly(problem.alpha) || !scales_exactly(problem.beta);
   const double error = scaled_sum_error(operands);
 
@@ -142,7 +153,7 @@ ExactSizes choose_exact_sizes(const Operands& operands, ExactPlan& plan) {
     ExactSide& side = plan.sides[s];
     side.triple_bound = cap;
     side.residue_bound = static_cast<int>(std::min<double>(cap, std::sqrt(residue_room / residue)));
-    side.triple_spread = info(type.element).bits < 8 ? std::min(2, units.high - units.low) : 0;
+    side.triple_spread = std::min(widest_triple_spread(type.element), units.high - units.low);
     side.group_spread = type.scaling == Scaling::block ? 1 : 0;
   }
   while (peak_of(plan.sides, triples) > limit - result_limit && shrink(plan.sides)) {

@@ -8,7 +8,7 @@ namespace gemmbench::check {
 namespace {
 
 /// These fills hold whole lines in memory, which must stay small beside the operands.
-constexpr int64_t longest_line = int64_t{1} << 20;
+constexpr int64_t longest_line = int64_t{1} << 18;
 constexpr int64_t short_chain_length = 8;
 
 /// Writes the lines of one sample.

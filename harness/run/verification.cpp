@@ -159,6 +159,10 @@ struct Verification::State {
 
   void check_samples() {
     Random random(derive(options.seed, normal_stream));
+    if (!small_inputs) {
+      // They were not sealed during the exact pass, and its damage must not be sealed in now.
+      place_guards();
+    }
     normal.fill_inputs(random.bits());
     send_inputs(true);
     const std::vector<Round> rounds =

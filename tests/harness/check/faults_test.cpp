@@ -3,7 +3,10 @@
 #include <cmath>
 
 #include "harness/check/findings.h"
+#include "harness/check/strips.h"
+#include "harness/gemm/workload.h"
 #include "tests/harness/check/model_kernel.h"
+#include "tests/harness/check/random_problem.h"
 
 namespace gemmbench::testing {
 namespace {
@@ -48,6 +51,34 @@ TEST(Faults, OneMissingProductInOneRowIsCaughtInEveryType) {
                            "i32", "c32", "f64", "e4m3fn:row", "f32,alpha=0.7,beta=-1.3"}) {
     expect_caught(fmt::format("m=4,n=3,k=3000,types={}", rest), model, "E");
   }
+}
+
+TEST(Faults, OneMissingProductIsCaughtOnRandomProblems) {
+  int tried = 0;
+  for (uint64_t seed = 0; seed < 3000; ++seed) {
+    check::Random random(seed);
+    Problem problem = random_problem(random);
+    // Data can only be scaled so far to bring a product into the range of a narrow output.
+    const bool narrow = info(problem.c.type.element).exponent_bits < 8;
+    const double alpha = std::abs(problem.alpha);
+    const bool may_hide = narrow && (alpha > 4 || alpha < 0.25 || std::abs(problem.beta) > 4);
+    if (flops(problem) == 0 || problem.alpha == 0.0 || may_hide) {
+      continue;
+    }
+    const int64_t row = random.below(problem.m);
+    const int64_t lost = random.below(problem.k);
+    const Model model{.load = [=](View view, int side, int64_t batch, int64_t line, int64_t k) {
+      return side == 0 && line == row && k == lost ? 0.0 : view.value(batch, line, k);
+    }};
+    ++tried;
+    const bool aliased =
+        check::is_aliased({problem, Role::a, {}}) || check::is_aliased({problem, Role::b, {}});
+    EXPECT_TRUE(
+        aliased ||
+        verify(problem, {}, make_kernel(problem, model), {.seed = seed, .repeat = 1}).fill == "E")
+        << "seed " << seed << ": " << to_case(problem);
+  }
+  EXPECT_GT(tried, 1000);
 }
 
 TEST(Faults, OneWrongElementIsLocatedOutsideAnySample) {
@@ -112,7 +143,8 @@ TEST(Faults, LostPrecisionIsCaught) {
   expect_caught("m=4,n=4,k=512", tf32, "N");
   expect_caught("m=2,n=2,k=36864", tf32, "NSH", {24, 1});
   expect_caught("m=8,n=8,k=512,types=f16,f16,f16", {.arithmetic = {11}}, "E");
-  expect_caught("m=8,n=8,k=512,types=e4m3fn", {.arithmetic = {14, 32, 128}}, "ENC");
+  expect_caught("m=8,n=8,k=512,types=e4m3fn", {.arithmetic = {14, 32, 128}}, "E");
+  expect_caught("m=2,n=2,k=36864,types=e4m3fn", {.arithmetic = {14, 32, 128}}, "E", {24, 16});
   expect_caught("m=8,n=8,k=512,types=bf16,bf16,bf16",
                 {.arithmetic = {.partial_sum_bits = 8}, .order = Model::Order::split}, "E");
   expect_caught("m=8,n=8,k=64,types=f64", {.arithmetic = {24}}, "N");
@@ -169,13 +201,14 @@ TEST(Faults, StrayWritesAreCaughtAndNamed) {
   }
 }
 
-TEST(Faults, AChangeToALargeInputIsCaught) {
+TEST(Faults, TheSameWriteToALargeInputInEveryLaunchIsCaught) {
   const Problem problem = problem_of("m=1,n=1100,k=1000");
-  const auto clear_first = [](const Addresses& addresses) {
-    *static_cast<float*>(addresses[Slot::b]) = 0;
-  };
-  EXPECT_THAT(verify(problem, {}, followed_by(problem, clear_first)).message,
-              HasSubstr("changed B"));
+  for (const auto& [index, message] : {std::pair{0, "changed B"}, {1100000, "past the end of B"}}) {
+    const auto clear = [index](const Addresses& addresses) {
+      static_cast<float*>(addresses[Slot::b])[index] = 0;
+    };
+    EXPECT_THAT(verify(problem, {}, followed_by(problem, clear)).message, HasSubstr(message));
+  }
 }
 
 TEST(Faults, PaddingThatIsReadAndMultipliedByZeroIsCaught) {

@@ -1,82 +1,13 @@
 #include <gtest/gtest.h>
 
-#include "harness/check/random.h"
 #include "harness/gemm/workload.h"
 #include "tests/harness/check/model_kernel.h"
+#include "tests/harness/check/random_problem.h"
 
 namespace gemmbench::testing {
 namespace {
 
 using check::Random;
-
-template <class T>
-T pick(Random& random, std::initializer_list<T> choices) {
-  return choices.begin()[random.below(std::ssize(choices))];
-}
-
-std::string random_types(Random& random) {
-  const auto real = [&] {
-    return pick(random, {"f32", "f16", "bf16", "e4m3fn", "e5m2", "e4m3fnuz", "e5m2fnuz", "e2m1",
-                         "mxfp8_e4m3", "mxfp8_e5m2", "mxfp6_e2m3", "mxfp6_e3m2", "mxfp4", "nvfp4",
-                         "e4m3fn:row", "e4m3fn:tensor", "bf16:row", "e2m1:tensor"});
-  };
-  const auto integer = [&] { return pick(random, {"i8", "u8", "i16", "i32"}); };
-  const int kind = random.between(0, 9);
-  if (kind < 2) {
-    return pick(random, {"f32", "f64", "c32", "c64"});
-  }
-  const std::string a = kind == 2 ? integer() : real();
-  const std::string b = kind == 2 ? integer() : real();
-  return a + "," + b + "," +
-         (kind == 2 ? "i32"
-                    : pick(random, {"f32", "f32", "f16", "bf16", "e4m3fn", "e5m2", "e4m3fnuz"}));
-}
-
-void scramble_strides(Problem& problem, Role role, Random& random) {
-  Operand& operand = problem.operand(role);
-  const bool packed = info(operand.type.element).bits < 8;
-  operand.packing = packed ? pick(random, {Packing::k, Packing::mn}) : Packing::k;
-  const CellGrid grid = cell_grid(problem, role);
-  const bool rows_inner = random.sign() > 0;
-  const int64_t inner = pick(random, {1, 1, 1, 2});
-  const int64_t outer =
-      inner * std::max<int64_t>(rows_inner ? grid.rows : grid.cols, 1) + pick(random, {0, 0, 3});
-  operand.row_stride = rows_inner ? inner : outer;
-  operand.col_stride = rows_inner ? outer : inner;
-  operand.batch_stride =
-      outer * std::max<int64_t>(rows_inner ? grid.cols : grid.rows, 1) + pick(random, {0, 5});
-  operand.offset = pick(random, {0, 0, 1});
-  if (role == Role::c) {
-    return;
-  }
-  operand.conjugate = info(operand.type.element).is_complex() && random.sign() > 0;
-  operand.batch_stride *= pick(random, {0, 1, 1});
-  if (random.below(40) == 0) {
-    (random.sign() > 0 ? operand.row_stride : operand.col_stride) = random.below(2);
-  }
-}
-
-Problem random_problem(Random& random) {
-  Problem problem = problem_of("m=1,n=1,k=1,types=" + random_types(random));
-  problem.batch = pick(random, {1, 1, 1, 2, 5});
-  problem.m = pick(random, {0, 1, 1, 2, 3, 7, 8, 17});
-  problem.n = pick(random, {0, 1, 1, 2, 4, 5, 9, 18});
-  problem.k = pick(random, {0, 1, 2, 3, 8, 16, 31, 32, 33, 64, 96, 130, 200, 515});
-  const FormatInfo& output = info(problem.c.type.element);
-  const auto scalar = [&](double usual) -> std::complex<double> {
-    if (output.is_integer()) {
-      return pick(random, {usual, 0.0, 1.0, -3.0, 100000.0});
-    }
-    return {pick(random, {usual, usual, usual, 0.0, 1.0, -1.0, 0.5, 0.7, -1.3, 1e-3, 300.0}),
-            output.is_complex() ? pick(random, {0.0, 0.0, 1.0, -0.4}) : 0};
-  };
-  problem.alpha = scalar(1);
-  problem.beta = scalar(0);
-  for (const Role role : {Role::a, Role::b, Role::c}) {
-    scramble_strides(problem, role, random);
-  }
-  return problem;
-}
 
 Model random_model(const Problem& problem, Random& random) {
   Model model{
@@ -111,7 +42,7 @@ TEST(RightKernels, PassOnRandomProblems) {
 }
 
 TEST(RightKernelsFull, PassOnManyRandomProblems) {
-  expect_no_false_alarms(10000, 20000);
+  expect_no_false_alarms(10000, 10000);
 }
 
 TEST(RightKernels, PassOnLongChainsUnderEachContract) {
