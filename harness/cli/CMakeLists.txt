@@ -1,0 +1,24 @@
+find_package(CLI11 REQUIRED)
+
+add_executable(
+  gemmbench
+  command_line.cpp
+  devices_command.cpp
+  main.cpp
+  progress_estimate.cpp
+  rerun.cpp
+  run_command.cpp
+  run_info.cpp
+  run_job.cpp
+  run_options.cpp
+  selection_options.cpp
+  shapes_command.cpp)
+gemmbench_use_base(gemmbench)
+target_link_libraries(gemmbench PRIVATE gemmbench_run gemmbench_shapes gemmbench_reports CLI11::CLI11)
+file(CONFIGURE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/version.cpp
+     CONTENT "namespace gemmbench { extern const char* const version = \"${PROJECT_VERSION}\"; }\n")
+target_sources(gemmbench PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/version.cpp)
+# CLI11 is large and runs once.
+set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O1)
+add_dependencies(product gemmbench)
+install(TARGETS gemmbench RUNTIME DESTINATION bin)

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "harness/cli/command_line.h"
+
+// Each subcommand declares its options, parses them, does its job and returns the exit status.
+namespace gemmbench {
+
+constexpr int exit_success = 0;
+constexpr int exit_failure = 1;
+constexpr int exit_bad_input = 2;
+
+extern const char* const version;
+
+int run_command(CommandLine& line);
+
+int devices_command(CommandLine& line);
+int shapes_command(CommandLine& line);
+
+}  // namespace gemmbench

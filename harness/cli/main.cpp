@@ -1,0 +1,81 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "harness/cli/commands.h"
+#include "harness/gemm/errors.h"
+#include "harness/gemm/text.h"
+#include "harness/run/interrupt.h"
+#include "harness/run/worker.h"
+
+namespace gemmbench {
+namespace {
+
+struct Subcommand {
+  const char* name;
+  int (*run)(CommandLine&);
+  const char* summary;
+};
+
+constexpr auto subcommands = std::to_array<Subcommand>({
+    {"shapes", shapes_command, "Print the selected problems as CSV, or list the catalogues"},
+    {"devices", devices_command, "Show each backend's devices, and how to mend what is missing"},
+});
+
+int run_main_job(const std::string& program, const std::vector<std::string>& arguments) {
+  CommandLine line(program, "",
+                   "For each GEMM: does it compile, at what cost, is it right, how fast is it?",
+                   arguments.empty() ? std::vector<std::string>{"--help"} : arguments);
+  std::string footer = "Subcommands, each with its own --help:\n";
+  for (const Subcommand& subcommand : subcommands) {
+    footer += fmt::format("  {:<12}{}\n", subcommand.name, subcommand.summary);
+  }
+  line.footer(footer + "\nExample:\n  gemmbench --backend aie --catalog gemma");
+  return run_command(line);
+}
+
+int dispatch(const std::string& program, const std::vector<std::string>& arguments) {
+  const std::string first = arguments.empty() ? "" : arguments[0];
+  if (first == worker_argument) {
+    return serve_as_worker();
+  }
+  if (first == "--version") {
+    fmt::print("gemmbench {}\n", version);
+    return exit_success;
+  }
+  if (first.empty() || first.starts_with('-')) {
+    return run_main_job(program, arguments);
+  }
+  std::vector<std::string> names;
+  for (const Subcommand& subcommand : subcommands) {
+    if (first == subcommand.name) {
+      CommandLine line(program, first, subcommand.summary,
+                       {arguments.begin() + 1, arguments.end()});
+      return subcommand.run(line);
+    }
+    names.emplace_back(subcommand.name);
+  }
+  throw InputError(unknown_name("subcommand", first, names));
+}
+
+}  // namespace
+}  // namespace gemmbench
+
+int main(int argc, char** argv) {
+  using namespace gemmbench;
+  try {
+    const int status = dispatch(argv[0], {argv + 1, argv + argc});
+    if (std::fflush(stdout) != 0 && errno != EPIPE) {
+      throw std::system_error(errno, std::generic_category(), "cannot write to standard output");
+    }
+    return status;
+  } catch (const HelpShown&) {
+    return exit_success;
+  } catch (const Interrupted&) {
+    return 128 + interrupting_signal();
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "gemmbench: {}\n", error.what());
+    return exit_bad_input;
+  }
+}

@@ -1,0 +1,37 @@
+#include "harness/cli/rerun.h"
+
+#include <fmt/format.h>
+#include <omp.h>
+
+#include "harness/gemm/text.h"
+
+namespace gemmbench {
+
+std::string rerun_command(const std::string& program, const RunSettings& settings,
+                          const Case& planned) {
+  const RunSettings defaults;
+  std::string command = shell_quote(program);
+  const auto add = [&](std::string_view option, const auto& value, bool needed = true) {
+    if (const std::string text = fmt::format("{}", value); needed && !text.empty()) {
+      command += fmt::format(" {} {}", option, shell_quote(text));
+    }
+  };
+  add("--backend", settings.backends.at(planned.backend));
+  add("--device", settings.device);
+  add("--target", settings.options.target);
+  add("--case", to_case(planned.result.workload.problem));
+  add("--library", settings.options.library);
+  add("--kernel", planned.kernel, !planned.result.default_kernel);
+  if (settings.options.prepack) {
+    command += " --prepack";
+  }
+  add("--threads", settings.options.threads, settings.options.threads != omp_get_max_threads());
+  add("--cache", "warm", !settings.cold_cache);
+  add("--timeout", settings.options.timeout_s,
+      settings.options.timeout_s != defaults.options.timeout_s);
+  add("--memory", settings.memory_bytes, settings.memory_bytes != 0);
+  add("--seed", settings.check.seed);
+  return command;
+}
+
+}  // namespace gemmbench

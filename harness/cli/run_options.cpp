@@ -1,0 +1,89 @@
+#include "harness/cli/run_options.h"
+
+#include <fmt/format.h>
+#include <omp.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <random>
+
+#include "harness/gemm/errors.h"
+#include "harness/gemm/text.h"
+
+namespace gemmbench {
+namespace {
+
+void add_kernel_options(CommandLine& line, RunSettings& settings) {
+  line.option("--device", "N|emulated|none", "By default the hardware, if there is any",
+              settings.device);
+  line.option("--kernel", "NAME|all", "By default the backend's best for the problem",
+              settings.kernels);
+  line.option("--library", "FILE", "With cpu: test this CBLAS library", settings.options.library);
+  line.flag("--prepack", "Let kernels rearrange constant operands beforehand",
+            settings.options.prepack);
+  line.integer("--threads", "Threads on the host (all that it may use)", settings.options.threads,
+               1, 4096);
+}
+
+void add_stage_options(CommandLine& line, RunSettings& settings) {
+  line.group("Stages and limits");
+  line.option("--until", "STAGE", "The last stage: compile, load, check or time",
+              [&](const std::string& name) {
+                settings.until = std::max(parse_stage(name), Stage::compile);
+              });
+  line.integer("--seed", "Seed of the data (a fresh one)", settings.check.seed, 0, INT64_MAX);
+  line.option("--cache", "cold|warm", "State of the caches before each timed launch (cold)",
+              [&](const std::string& state) {
+                settings.cold_cache = to_lower(state) == "cold";
+                if (!settings.cold_cache && to_lower(state) != "warm") {
+                  throw InputError(unknown_name("--cache", state, {"cold", "warm"}));
+                }
+              });
+  line.seconds("--time-budget", "Longest time to sample one case (0.1)", settings.time_budget_s);
+  line.seconds("--timeout", "Deadline for each of load, check and time (300)",
+               settings.options.timeout_s);
+  line.bytes("--memory", "Most host memory for one case (what is available)",
+             settings.memory_bytes);
+}
+
+void add_result_options(CommandLine& line, RunOptions& options) {
+  line.group("Results");
+  line.option("--output", "FILE", "Also write .json, .csv, .md, .xml (JUnit) or .prom",
+              options.outputs);
+  line.option("--label", "KEY=VALUE", "Record this with the run", [&](const std::string& label) {
+    const size_t equals = label.find('=');
+    if (equals == 0 || equals == std::string::npos) {
+      throw InputError(fmt::format("--label must be KEY=VALUE, not '{}'", label));
+    }
+    options.labels[label.substr(0, equals)] = label.substr(equals + 1);
+  });
+  line.flag("--verbose", "Pass on what kernels and drivers print", options.settings.verbose);
+}
+
+}  // namespace
+
+void add_backend_options(CommandLine& line, RunSettings& settings) {
+  line.group("Backends and kernels");
+  line.option("--backend", "NAME,...", "cpu (default), another backend, or the path of a module",
+              [&](const std::string& list) {
+                for (const std::string& name : split(list, ',')) {
+                  if (std::ranges::count(settings.backends, name) == 0) {
+                    settings.backends.push_back(name);
+                  }
+                }
+              });
+  line.option("--target", "ARCH", "The architecture to emulate or compile for",
+              settings.options.target);
+}
+
+void add_run_options(CommandLine& line, RunOptions& options) {
+  RunSettings& settings = options.settings;
+  settings.options.threads = omp_get_max_threads();
+  settings.check.seed = std::random_device()() % 1'000'000'000;
+  add_backend_options(line, settings);
+  add_kernel_options(line, settings);
+  add_stage_options(line, settings);
+  add_result_options(line, options);
+}
+
+}  // namespace gemmbench

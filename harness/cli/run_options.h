@@ -1,0 +1,25 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "harness/cli/command_line.h"
+#include "harness/run/settings.h"
+
+namespace gemmbench {
+
+/// Everything about a run but which problems it takes.
+struct RunOptions {
+  RunSettings settings;
+  std::vector<std::string> outputs;
+  std::map<std::string, std::string> labels;
+};
+
+/// --backend and --target.
+void add_backend_options(CommandLine& line, RunSettings& settings);
+
+/// Those, and the options for kernels, stages, limits and results.
+void add_run_options(CommandLine& line, RunOptions& options);
+
+}  // namespace gemmbench

@@ -1,0 +1,37 @@
+#include "harness/cli/selection_options.h"
+
+#include <fmt/format.h>
+
+#include "harness/gemm/text.h"
+
+namespace gemmbench {
+
+void add_selection_options(CommandLine& line, Selection& selection) {
+  line.group("Problems");
+  line.option("--catalog", "NAME|FILE", "A built-in catalogue, a file, or - for standard input",
+              selection.catalogs);
+  line.option("--shape", "[Bx]MxNxK", "One shape; D is a dynamic size", selection.shapes);
+  line.option("--case", "KEY=VALUE,...", "One problem, by the CSV's column names", selection.cases);
+  line.option("--types", "A[,B[,C]]", "Element types (f32); replaces a catalogue's",
+              selection.types);
+  line.option("--layout", "XY", "For A and B: n, t, j (conjugate) or h (both); nt by default",
+              selection.layout);
+  line.option("--alpha", "X", "Factor of A * B (1)", selection.alpha);
+  line.option("--beta", "X", "Factor of C (0)", selection.beta);
+  line.option("--tokens", "N,...", "Values of D (1,16,128)", [&](const std::string& list) {
+    for (const std::string& value : split(list, ',')) {
+      selection.tokens.push_back(parse_integer(value, "--tokens"));
+    }
+  });
+  line.option("--filter", "REGEX", "Keep only the problems that match", selection.filter);
+}
+
+std::vector<Fields> selected_rows(const Selection& selection) {
+  Selected selected = select_rows(selection);
+  for (const std::string& note : selected.notes) {
+    fmt::print(stderr, "{}\n", note);
+  }
+  return std::move(selected.rows);
+}
+
+}  // namespace gemmbench

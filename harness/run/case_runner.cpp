@@ -1,0 +1,174 @@
+#include "harness/run/case_runner.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "backends/support/stopwatch.h"
+#include "harness/run/timing.h"
+
+namespace gemmbench {
+namespace {
+
+Status status_of(const std::exception& error, Stage stage) {
+  if (dynamic_cast<const Unsupported*>(&error) != nullptr) {
+    return Status::unsupported;
+  }
+  if (dynamic_cast<const OutOfMemory*>(&error) != nullptr ||
+      dynamic_cast<const std::bad_alloc*>(&error) != nullptr) {
+    return Status::out_of_memory;
+  }
+  if (dynamic_cast<const TimedOut*>(&error) != nullptr) {
+    return Status::timeout;
+  }
+  if (stage <= Stage::compile) {
+    return Status::compile_error;
+  }
+  return stage == Stage::load ? Status::load_error : Status::crash;
+}
+
+/// Records a verdict, and returns whether the kernel is right.
+bool accept(const Verdict& verdict, Result& result) {
+  if (verdict.effective_bits) {
+    result.effective_bits = verdict.effective_bits;
+  }
+  result.status = verdict.right ? Status::pass : Status::wrong;
+  if (!verdict.right) {
+    result.message = verdict.message;
+    result.diagnosis = verdict.diagnosis;
+  }
+  return verdict.right;
+}
+
+}  // namespace
+
+CaseRunner::CaseRunner(Device& device, const DeviceInfo& info, const RunSettings& settings)
+    : device_(device), info_(info), settings_(settings), arena_(device, info) {}
+
+Result CaseRunner::run(const Case& planned, const Execution& execution,
+                       const StageCallback& on_stage) {
+  Attempt attempt{execution, on_stage, planned.result};
+  try {
+    run_stages(attempt);
+  } catch (const std::exception& error) {
+    attempt.result.status = status_of(error, attempt.result.stage);
+    attempt.result.message = error.what();
+  }
+  record(attempt.facts, attempt.result);
+  return attempt.result;
+}
+
+/// Begins a stage, unless it is past the last that was asked for or that the device can do.
+bool CaseRunner::enter(Attempt& attempt, Stage stage) const {
+  const Stage last = info_.mode == Mode::hardware   ? Stage::time
+                     : info_.mode == Mode::emulated ? Stage::check
+                                                    : Stage::compile;
+  if (stage > std::min(settings_.until, last)) {
+    return false;
+  }
+  record(std::exchange(attempt.facts, {}), attempt.result);
+  attempt.result.stage = stage;
+  attempt.on_stage(attempt.result);
+  return true;
+}
+
+void CaseRunner::run_stages(Attempt& attempt) {
+  const auto& [problem, plan, full_plan] = attempt.execution;
+  Result& result = attempt.result;
+  result.status = Status::compiled;
+  result.stage = Stage::compile;
+  if (!full_plan.jobs.empty()) {
+    device_.inspect(full_plan, attempt.facts);
+  }
+  if (!enter(attempt, Stage::load)) {
+    return;
+  }
+  if (settings_.until > Stage::load) {
+    require_memory(problem, plan, info_, settings_.memory_bytes);
+  }
+  const std::unique_ptr<Program> program = load(attempt);
+  if (!enter(attempt, Stage::check)) {
+    return;
+  }
+  if (problem.shape() != result.workload.problem.shape()) {
+    result.checked_shape = to_string(problem.shape());
+  }
+  DeviceRig rig(device_, info_, arena_, problem, plan, *program, attempt.facts);
+  Verification verification(problem, plan.contract, settings_.check, rig);
+  if (!accept(verification.check(), result)) {
+    return;
+  }
+  if (info_.mode == Mode::hardware) {
+    result.first_launch_s = rig.first_launch_s();
+    result.prepare_s = rig.prepare_s();
+  }
+  if (enter(attempt, Stage::time)) {
+    time(attempt, rig, verification);
+  }
+}
+
+std::unique_ptr<Program> CaseRunner::load(Attempt& attempt) {
+  const Execution& execution = attempt.execution;
+  const auto timed_load = [&](Facts& facts, std::optional<double>& seconds) {
+    const Stopwatch stopwatch;
+    std::unique_ptr<Program> program = device_.load(execution.problem, execution.plan, facts);
+    if (info_.mode == Mode::hardware) {
+      seconds = stopwatch.seconds();
+    }
+    return program;
+  };
+  std::unique_ptr<Program> program = timed_load(attempt.facts, attempt.result.load_s);
+  if (info_.mode == Mode::hardware && !execution.plan.jobs.empty()) {
+    program.reset();
+    Facts known_already;
+    program = timed_load(known_already, attempt.result.reload_s);
+  }
+  return program;
+}
+
+void CaseRunner::time(Attempt& attempt, DeviceRig& rig, Verification& verification) {
+  Result& result = attempt.result;
+  if (settings_.cold_cache) {
+    rig.keep_cold();
+  }
+  Samples samples =
+      collect_samples([&](int64_t count) { return rig.sample(count); }, settings_.time_budget_s);
+  verification.arm();
+  samples.add(rig.sample(1));
+  if (!accept(verification.judge_timed(), result)) {
+    return;
+  }
+  if (samples.discarded > 0) {
+    result.extra["discarded_samples"] = static_cast<double>(samples.discarded);
+  }
+  const TimeSummary summary = summarize(samples.seconds);
+  if (summary.median_s <= 0) {
+    result.message = "not timed: the device gave no usable sample";
+    return;
+  }
+  result.cache = settings_.cold_cache ? "cold" : "warm";
+  result.time_s = summary.median_s;
+  result.time_spread = summary.spread;
+  result.samples = summary.samples;
+  add_rates(result);
+}
+
+void CaseRunner::add_rates(Result& result) {
+  const Problem& problem = result.workload.problem;
+  const double seconds = result.time_s.value();
+  if (flops(problem) == 0) {
+    return;
+  }
+  result.gflops = flops(problem) / seconds / 1e9;
+  result.gbytes_per_s = traffic_bytes(problem) / seconds / 1e9;
+  const Ceiling ceiling = device_.ceiling(problem);
+  if (ceiling.flops_per_s > 0 && ceiling.bytes_per_s > 0) {
+    // Operands that stay in a warm cache are not bound by memory.
+    const double cached = settings_.cold_cache ? 0 : static_cast<double>(info_.cache_bytes);
+    const double least_s = std::max(flops(problem) / ceiling.flops_per_s,
+                                    (traffic_bytes(problem) - cached) / ceiling.bytes_per_s);
+    result.roofline_percent = 100 * least_s / seconds;
+  }
+}
+
+}  // namespace gemmbench

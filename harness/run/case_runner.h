@@ -1,0 +1,45 @@
+#pragma once
+
+#include <functional>
+
+#include "backends/api/backend.h"
+#include "harness/run/case.h"
+#include "harness/run/device_rig.h"
+#include "harness/run/planner.h"
+#include "harness/run/settings.h"
+
+namespace gemmbench {
+
+/// Takes compiled cases through load, check and time, in the worker.
+class CaseRunner {
+ public:
+  /// Called as each stage begins, with all that is known by then.
+  using StageCallback = std::function<void(const Result&)>;
+
+  CaseRunner(Device& device, const DeviceInfo& info, const RunSettings& settings);
+
+  /// Every failure of the case, short of a crash or hang, comes back as its status.
+  Result run(const Case& planned, const Execution& execution, const StageCallback& on_stage);
+
+ private:
+  /// One case under way.
+  struct Attempt {
+    const Execution& execution;
+    const StageCallback& on_stage;
+    Result result;
+    Facts facts;
+  };
+
+  bool enter(Attempt& attempt, Stage stage) const;
+  void run_stages(Attempt& attempt);
+  std::unique_ptr<Program> load(Attempt& attempt);
+  void time(Attempt& attempt, DeviceRig& rig, Verification& verification);
+  void add_rates(Result& result);
+
+  Device& device_;
+  const DeviceInfo& info_;
+  const RunSettings& settings_;
+  Arena arena_;
+};
+
+}  // namespace gemmbench

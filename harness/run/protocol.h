@@ -1,0 +1,60 @@
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "backends/support/file_descriptor.h"
+#include "harness/run/case.h"
+#include "harness/run/settings.h"
+
+// What the supervisor and a worker say to each other. Both ends are the same executable.
+namespace gemmbench {
+
+/// The first request of a worker. With a device it opens that; without, it lists them.
+struct Setup {
+  std::string module;
+  RunSettings settings;
+  std::optional<DeviceInfo> device;
+};
+
+struct Request {
+  enum class Kind { setup, plan, run };
+
+  Kind kind = Kind::setup;
+  std::optional<Setup> setup;
+  std::optional<Case> subject;  ///< for `plan`, a case with no kernel yet
+};
+
+struct Reply {
+  /// Any number of `stage` replies come before the one that ends a request.
+  enum class Kind { done, stage, bad_input, failed };
+
+  Kind kind = Kind::done;
+  std::string text;  ///< the backend's name, or the error
+  std::vector<DeviceInfo> devices;
+  std::vector<Case> cases;
+  std::set<std::string> offered_kernels;
+};
+
+/// One end of a socket that carries whole messages.
+class Channel {
+ public:
+  explicit Channel(FileDescriptor socket) : socket_(std::move(socket)) {}
+
+  int descriptor() const { return socket_.get(); }
+
+  /// A peer that has gone is not an error here: it shows when its answer is awaited.
+  void send(const Request& request);
+  void send(const Reply& reply);
+
+  /// These block, and return nothing once the peer has gone.
+  std::optional<Request> receive_request();
+  std::optional<Reply> receive_reply();
+
+ private:
+  FileDescriptor socket_;
+};
+
+}  // namespace gemmbench

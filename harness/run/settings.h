@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "backends/api/backend.h"
+#include "harness/run/verification.h"
+
+namespace gemmbench {
+
+/// How cases are run: the command line, less what selects problems and what writes results.
+struct RunSettings {
+  std::vector<std::string> backends;  ///< names, or paths of modules
+  std::string device;                 ///< empty for the default
+  std::vector<std::string> kernels;   ///< empty for the backend's best
+  BackendOptions options{.timeout_s = 300};
+  CheckOptions check;
+  Stage until = Stage::time;
+  bool cold_cache = true;
+  double time_budget_s = 0.1;
+  int64_t memory_bytes = 0;  ///< of a worker; 0 for what the machine has available
+  bool verbose = false;      ///< pass on what workers print
+};
+
+}  // namespace gemmbench

@@ -1,0 +1,132 @@
+#include "harness/run/worker_process.h"
+
+#include <fmt/format.h>
+#include <sys/socket.h>
+
+#include <csignal>
+
+#include "harness/gemm/text.h"
+#include "harness/run/installation.h"
+#include "harness/run/interrupt.h"
+#include "harness/run/worker.h"
+
+namespace gemmbench {
+namespace {
+
+/// How long a worker may take to exit once its channel has closed.
+constexpr double exit_grace_s = 5;
+
+/// What a dying process printed last is usually why it died.
+std::string last_line(std::string_view output) {
+  constexpr size_t longest = 300;
+  output = trim(output);
+  return std::string(output.substr(output.find_last_of('\n') + 1, longest));
+}
+
+}  // namespace
+
+WorkerProcess::~WorkerProcess() {
+  stop();
+}
+
+Reply WorkerProcess::start() {
+  stop();
+  std::array<int, 2> ends{};
+  checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "cannot make a socket");
+  channel_.emplace(FileDescriptor(ends[0]));
+  ProcessSpec spec{.command = {executable_path(), worker_argument}, .channel = ends[1]};
+  // Threaded BLAS libraries read this too.
+  spec.environment.push_back(fmt::format("OMP_NUM_THREADS={}", setup_.settings.options.threads));
+  if (setup_.device) {
+    std::ranges::copy(setup_.device->environment, std::back_inserter(spec.environment));
+  }
+  {
+    const FileDescriptor workers_end(ends[1]);
+    process_ = std::make_unique<ChildProcess>(spec);
+  }
+  return ask({.setup = setup_});
+}
+
+Reply WorkerProcess::ask(const Request& request, const StageCallback& on_stage) {
+  if (!process_) {
+    start();
+  }
+  try {
+    channel_->send(request);
+    Reply reply = receive();
+    for (; reply.kind == Reply::Kind::stage; reply = receive()) {
+      on_stage(reply);
+    }
+    take_output();
+    if (reply.kind == Reply::Kind::bad_input) {
+      throw InputError(reply.text);
+    }
+    if (reply.kind == Reply::Kind::failed) {
+      throw WorkerLost(Status::load_error, reply.text);
+    }
+    return reply;
+  } catch (...) {
+    kill();
+    throw;
+  }
+}
+
+Reply WorkerProcess::receive() {
+  const ProcessLimits limits{setup_.settings.options.timeout_s, setup_.settings.memory_bytes,
+                             [] { return interrupting_signal() != 0; }};
+  if (limits.cancelled()) {
+    throw Interrupted();
+  }
+  std::optional<ProcessEnd> end = process_->wait(limits, channel_->descriptor());
+  if (!end) {
+    if (std::optional<Reply> reply = channel_->receive_reply()) {
+      return std::move(*reply);
+    }
+    end = process_->wait({.seconds = exit_grace_s});
+    if (end->cause == ProcessEnd::Cause::timed_out) {
+      throw WorkerLost(Status::crash, "the worker stopped making sense");
+    }
+  }
+  if (limits.cancelled()) {
+    throw Interrupted();
+  }
+  throw lost(*end);
+}
+
+WorkerLost WorkerProcess::lost(const ProcessEnd& end) {
+  const std::string said = last_line(take_output());
+  if (end.cause == ProcessEnd::Cause::timed_out) {
+    return {Status::timeout,
+            fmt::format("no answer in {:g} s (--timeout)", setup_.settings.options.timeout_s)};
+  }
+  // The out-of-memory killer may get there before our own limit does.
+  const bool too_large = end.cause == ProcessEnd::Cause::out_of_memory ||
+                         (end.cause == ProcessEnd::Cause::signalled && end.code == SIGKILL &&
+                          end.peak_bytes > setup_.settings.memory_bytes / 2);
+  return {too_large ? Status::out_of_memory : Status::crash,
+          fmt::format("the worker {}{}{}", to_string(end), said.empty() ? "" : ": ", said)};
+}
+
+std::string WorkerProcess::take_output() {
+  std::string output = process_->take_output();
+  if (setup_.settings.verbose) {
+    std::fwrite(output.data(), 1, output.size(), stderr);
+  }
+  return output;
+}
+
+void WorkerProcess::stop() {
+  channel_.reset();
+  if (process_) {
+    process_->wait({.seconds = exit_grace_s});
+    take_output();
+  }
+  kill();
+}
+
+void WorkerProcess::kill() {
+  process_.reset();
+  channel_.reset();
+}
+
+}  // namespace gemmbench
