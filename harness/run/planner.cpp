@@ -71,7 +71,8 @@ Case Planner::plan_default(const Result& blank, const std::vector<std::string>& 
   return first_refusal.value();
 }
 
-std::vector<Case> Planner::plan(const Result& blank, const std::vector<std::string>& choices) {
+std::vector<Case> Planner::plan(const Case& subject, const std::vector<std::string>& choices) {
+  const Result& blank = subject.result;
   const Problem& problem = blank.workload.problem;
   if (const auto reason = find_unsupported_types(problem)) {
     return {refused(blank, *reason)};

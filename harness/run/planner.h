@@ -19,11 +19,12 @@ struct Execution {
 /// Chooses kernels for problems, and has the device plan them.
 class Planner {
  public:
-  Planner(Device& device, DeviceInfo info) : device_(device), info_(std::move(info)) {}
+  Planner(Device& device, DeviceInfo info, const BackendOptions& /*options*/)
+      : device_(device), info_(std::move(info)) {}
 
   /// A case for each kernel that `choices` (the values of --kernel) selects, or for the default
   /// one.
-  std::vector<Case> plan(const Result& blank, const std::vector<std::string>& choices);
+  std::vector<Case> plan(const Case& subject, const std::vector<std::string>& choices);
 
   /// Plans a case again, in the worker that is to run it.
   Execution replan(const Case& planned);

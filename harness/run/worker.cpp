@@ -18,7 +18,7 @@ struct Bench {
   Bench(Module& module, Setup given)
       : setup(std::move(given)),
         device(module.open(setup.settings.options, setup.device->id)),
-        planner(*device, *setup.device),
+        planner(*device, *setup.device, setup.settings.options),
         runner(*device, *setup.device, setup.settings) {}
 
   Setup setup;
@@ -60,7 +60,7 @@ class Worker {
 
   Reply plan(const Case& blank) {
     Bench& bench = bench_.value();
-    std::vector<Case> cases = bench.planner.plan(blank.result, bench.setup.settings.kernels);
+    std::vector<Case> cases = bench.planner.plan(blank, bench.setup.settings.kernels);
     return {.cases = std::move(cases), .offered_kernels = bench.planner.take_offered()};
   }
 
