@@ -30,6 +30,7 @@ struct DeviceInfo {
   int64_t memory_bytes = 0;
   int64_t cache_bytes = 0;
   double emulation_flops = 0;
+  int64_t compute_units = 0;
 
   bool operator==(const DeviceInfo&) const = default;
 };

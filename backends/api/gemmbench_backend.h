@@ -69,16 +69,19 @@ typedef struct gb_compile_job {
   uint32_t size;
   gb_strings command; /* "{binary}" stands for the output file and "{work_dir}" for the folder */
   gb_strings files;   /* name, content, name, content...: written to the folder beforehand */
-  const char* ir_pattern; /* the files in the folder that count as IR, such as "*.ll" */
-  const char* binary;     /* the output or, with no command, a prebuilt file; set for `load` */
+  const char* ir_pattern;     /* the files in the folder that count as IR, such as "*.ll" */
+  const char* binary;         /* the output or, with no command, a prebuilt file; set for `load` */
+  gb_strings ir_command;      /* optional: writes the IR, outside the measured time */
+  gb_strings version_command; /* by default, the first word of `command` with --version */
 } gb_compile_job;
 
 typedef struct gb_argument {
   uint32_t size;
   uint32_t kind, slot; /* the slot of a buffer or tensor map */
   uint32_t bytes;      /* the width of a scalar */
-  const int64_t*
-      values; /* a scalar's bits, a buffer's byte offset, or a tensor map's description */
+  /* A scalar's bits; a buffer's byte offset; or a tensor map's element bytes, swizzle bytes, rank,
+   * sizes, box, and all but the first of its strides in bytes. */
+  const int64_t* values;
   size_t value_count;
 } gb_argument;
 
@@ -120,6 +123,7 @@ typedef struct gb_device_info {
   int64_t memory_bytes;   /* 0 if it is the host's */
   int64_t cache_bytes;    /* the last level */
   double emulation_flops; /* larger cases are checked on a stand-in; 0 for no limit */
+  int64_t compute_units;  /* multiprocessors, for recipes; 0 if unknown */
 } gb_device_info;
 
 typedef struct gb_options {

@@ -127,7 +127,9 @@ const gb_compile_job* Marshal::to_c(const CompileJob& job) {
                                      .command = to_c(job.command),
                                      .files = to_c(job.files),
                                      .ir_pattern = job.ir_pattern.c_str(),
-                                     .binary = job.binary.c_str()});
+                                     .binary = job.binary.c_str(),
+                                     .ir_command = to_c(job.ir_command),
+                                     .version_command = to_c(job.version_command)});
 }
 
 const gb_argument* Marshal::to_c(const Argument& argument) {
@@ -190,7 +192,8 @@ const gb_device_info* Marshal::to_c(const DeviceInfo& device) {
                                      .host_memory = device.host_memory,
                                      .memory_bytes = device.memory_bytes,
                                      .cache_bytes = device.cache_bytes,
-                                     .emulation_flops = device.emulation_flops});
+                                     .emulation_flops = device.emulation_flops,
+                                     .compute_units = device.compute_units});
 }
 
 const gb_options* Marshal::to_c(const BackendOptions& options) {
@@ -236,8 +239,8 @@ Plan from_c(const gb_plan* sent) {
   }
   for (const gb_compile_job* each : std::span(c.jobs, c.job_count)) {
     const gb_compile_job job = sized_copy(each);
-    plan.jobs.push_back(
-        {strings(job.command), pairs(job.files), text(job.ir_pattern), text(job.binary)});
+    plan.jobs.push_back({strings(job.command), pairs(job.files), text(job.ir_pattern),
+                         text(job.binary), strings(job.ir_command), strings(job.version_command)});
   }
   for (const gb_launch* each : std::span(c.launches, c.launch_count)) {
     plan.launches.push_back(launch_from_c(each));
@@ -257,7 +260,8 @@ DeviceInfo from_c(const gb_device_info* sent) {
           .host_memory = c.host_memory != 0,
           .memory_bytes = c.memory_bytes,
           .cache_bytes = c.cache_bytes,
-          .emulation_flops = c.emulation_flops};
+          .emulation_flops = c.emulation_flops,
+          .compute_units = c.compute_units};
 }
 
 BackendOptions from_c(const gb_options* sent) {

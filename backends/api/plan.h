@@ -19,6 +19,8 @@ struct CompileJob {
   std::map<std::string, std::string> files;
   std::string ir_pattern;
   std::string binary;
+  std::vector<std::string> ir_command;
+  std::vector<std::string> version_command;
 
   auto operator<=>(const CompileJob&) const = default;
 };

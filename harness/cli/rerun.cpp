@@ -21,7 +21,7 @@ std::string rerun_command(const std::string& program, const RunSettings& setting
   add("--target", settings.options.target);
   add("--case", to_case(planned.result.workload.problem));
   add("--library", settings.options.library);
-  add("--kernel", planned.kernel, !planned.result.default_kernel);
+  add("--kernel", planned.kernel, !planned.result.default_kernel || planned.kernel.ends_with(']'));
   if (settings.options.prepack) {
     command += " --prepack";
   }
@@ -29,6 +29,9 @@ std::string rerun_command(const std::string& program, const RunSettings& setting
   add("--cache", "warm", !settings.cold_cache);
   add("--timeout", settings.options.timeout_s,
       settings.options.timeout_s != defaults.options.timeout_s);
+  add("--compile-timeout", settings.compile_timeout_s,
+      settings.compile_timeout_s != defaults.compile_timeout_s);
+  add("--compile-memory", settings.compile_memory_bytes, settings.compile_memory_bytes != 0);
   add("--memory", settings.memory_bytes, settings.memory_bytes != 0);
   add("--seed", settings.check.seed);
   return command;

@@ -11,6 +11,7 @@
 #include "harness/cli/rerun.h"
 #include "harness/cli/run_info.h"
 #include "harness/gemm/errors.h"
+#include "harness/run/compile_phase.h"
 #include "harness/run/interrupt.h"
 #include "harness/run/supervisor.h"
 #include "reports/output.h"
@@ -78,6 +79,10 @@ Run run_job(const CommandLine& line, RunOptions options, std::span<const Workloa
   TerminalReport terminal(stdout, isatty(STDOUT_FILENO) != 0);
   terminal.begin(planned_results);
   try {
+    CompilePhase compiler(options.settings);
+    compiler.run(cases, [&](int64_t done, int64_t total) {
+      terminal.progress("compile", done, total, std::nullopt);
+    });
     execute_all(supervisor, cases, terminal, run);
   } catch (
       const Interrupted&) {  // NOLINT(bugprone-empty-catch): what has finished is still written

@@ -16,7 +16,7 @@ namespace {
 void add_kernel_options(CommandLine& line, RunSettings& settings) {
   line.option("--device", "N|emulated|none", "By default the hardware, if there is any",
               settings.device);
-  line.option("--kernel", "NAME|all", "By default the backend's best for the problem",
+  line.option("--kernel", "NAME|FILE.toml|all", "By default the backend's best for the problem",
               settings.kernels);
   line.option("--library", "FILE", "With cpu: test this CBLAS library", settings.options.library);
   line.flag("--prepack", "Let kernels rearrange constant operands beforehand",
@@ -42,6 +42,9 @@ void add_stage_options(CommandLine& line, RunSettings& settings) {
   line.seconds("--time-budget", "Longest time to sample one case (0.1)", settings.time_budget_s);
   line.seconds("--timeout", "Deadline for each of load, check and time (300)",
                settings.options.timeout_s);
+  line.seconds("--compile-timeout", "Deadline for one compile (600)", settings.compile_timeout_s);
+  line.bytes("--compile-memory", "Most memory for one compile (its share of what is available)",
+             settings.compile_memory_bytes);
   line.bytes("--memory", "Most host memory for one case (what is available)",
              settings.memory_bytes);
 }
@@ -57,6 +60,11 @@ void add_result_options(CommandLine& line, RunOptions& options) {
     }
     options.labels[label.substr(0, equals)] = label.substr(equals + 1);
   });
+  line.option("--keep", "DIR", "Keep each kernel's source, IR, assembly and binary",
+              [&](const std::string& folder) {
+                std::filesystem::create_directories(folder);
+                options.settings.options.keep_dir = std::filesystem::absolute(folder);
+              });
   line.flag("--verbose", "Pass on what kernels and drivers print", options.settings.verbose);
 }
 

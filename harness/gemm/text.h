@@ -10,6 +10,8 @@ namespace gemmbench {
 std::string_view trim(std::string_view text);
 std::string to_lower(std::string_view text);
 
+std::string replace_all(std::string text, std::string_view from, std::string_view to);
+
 /// The trimmed pieces of `text` between separators, empty ones included.
 std::vector<std::string> split(std::string_view text, char separator);
 

@@ -4,6 +4,7 @@ gemmbench_library(
   run
   SOURCES case_runner.cpp
           cold_cache.cpp
+          compile_phase.cpp
           device_rig.cpp
           installation.cpp
           interrupt.cpp
@@ -15,4 +16,4 @@ gemmbench_library(
           timing.cpp
           worker.cpp
           worker_process.cpp
-  LINK gemmbench_support gemmbench_verification benchmark::benchmark)
+  LINK gemmbench_kernels gemmbench_verification benchmark::benchmark)

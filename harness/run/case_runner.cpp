@@ -78,7 +78,7 @@ void CaseRunner::run_stages(Attempt& attempt) {
   result.status = Status::compiled;
   result.stage = Stage::compile;
   if (!full_plan.jobs.empty()) {
-    device_.inspect(full_plan, attempt.facts);
+    inspect(full_plan, attempt.facts);
   }
   if (!enter(attempt, Stage::load)) {
     return;
@@ -105,6 +105,18 @@ void CaseRunner::run_stages(Attempt& attempt) {
   if (enter(attempt, Stage::time)) {
     time(attempt, rig, verification);
   }
+}
+
+void CaseRunner::inspect(const Plan& plan, Facts& facts) {
+  std::vector<std::string> code;
+  std::ranges::transform(plan.jobs, std::back_inserter(code), &CompileJob::binary);
+  std::ranges::transform(plan.launches, std::back_inserter(code), &Launch::entry);
+  code.push_back(plan.kernel);
+  if (!inspected_.contains(code)) {
+    device_.inspect(plan, facts);
+    inspected_[code] = facts;
+  }
+  facts = inspected_[code];
 }
 
 std::unique_ptr<Program> CaseRunner::load(Attempt& attempt) {

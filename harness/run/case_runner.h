@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 
 #include "backends/api/backend.h"
 #include "harness/run/case.h"
@@ -32,6 +33,7 @@ class CaseRunner {
 
   bool enter(Attempt& attempt, Stage stage) const;
   void run_stages(Attempt& attempt);
+  void inspect(const Plan& plan, Facts& facts);
   std::unique_ptr<Program> load(Attempt& attempt);
   void time(Attempt& attempt, DeviceRig& rig, Verification& verification);
   void add_rates(Result& result);
@@ -40,6 +42,8 @@ class CaseRunner {
   const DeviceInfo& info_;
   const RunSettings& settings_;
   Arena arena_;
+  /// Many cases share a binary, and disassembling it takes longer than a small case.
+  std::map<std::vector<std::string>, Facts> inspected_;
 };
 
 }  // namespace gemmbench

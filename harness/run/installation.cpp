@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "backends/support/shared_library.h"
 #include "harness/gemm/errors.h"
 #include "harness/gemm/text.h"
 
@@ -27,6 +28,12 @@ fs::path module_dir() {
 }
 fs::path data_dir() {
   return prefix() / "share" / "gemmbench";
+}
+
+fs::path cache_dir() {
+  const fs::path chosen = environment_variable("XDG_CACHE_HOME");
+  return (chosen.is_absolute() ? chosen : fs::path(environment_variable("HOME")) / ".cache") /
+         "gemmbench";
 }
 
 std::vector<std::string> installed_backends() {

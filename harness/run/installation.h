@@ -11,6 +11,10 @@ std::filesystem::path executable_path();
 std::filesystem::path module_dir();
 std::filesystem::path data_dir();
 
+/// The user's own folder for what can be made again: $XDG_CACHE_HOME/gemmbench or
+/// ~/.cache/gemmbench.
+std::filesystem::path cache_dir();
+
 /// The backends that were built.
 std::vector<std::string> installed_backends();
 

@@ -24,8 +24,64 @@ void record(const Facts& facts, Result& result) {
   }
 }
 
-Execution Planner::plan_execution(const Problem& problem, const std::string& kernel, Facts& facts) {
-  const Plan plan = device_.plan(problem, nullptr, {.kernel = kernel}, facts);
+Recipe& Planner::recipe(const std::string& file) {
+  return recipes_.try_emplace(file, file, info_, options_).first->second;
+}
+
+std::vector<Planner::Candidate> Planner::expand(const std::string& source, const std::string& base,
+                                                const Problem& problem) {
+  std::vector<Candidate> candidates;
+  for (const std::string& configuration : recipe(source).configurations(problem)) {
+    candidates.push_back({{base, configuration}, source});
+  }
+  return candidates;
+}
+
+std::vector<Planner::Candidate> Planner::offered_for(const Problem& problem) {
+  std::vector<Candidate> candidates;
+  for (const std::string& kernel : device_.kernels(problem)) {
+    const KernelName name(kernel);
+    offered_.insert(name.shortened().base);
+    if (!name.is_recipe_file()) {
+      candidates.push_back({name});
+    } else if (!recipe(name.base).find_mismatch(problem)) {
+      std::ranges::move(expand(name.base, name.shortened().base, problem),
+                        std::back_inserter(candidates));
+    }
+  }
+  return candidates;
+}
+
+/// Throws Unsupported if the choice selects nothing for this problem.
+std::vector<Planner::Candidate> Planner::chosen_for(const Result& blank, const KernelName& choice) {
+  const Problem& problem = blank.workload.problem;
+  std::vector<Candidate> candidates;
+  if (choice.is_recipe_file()) {
+    if (std::ranges::count(recipe(choice.base).backends(), blank.backend) == 0) {
+      throw Unsupported("the recipe is for another backend");
+    }
+    candidates = expand(choice.base, choice.base, problem);
+  } else {
+    candidates = offered_for(problem);
+  }
+  std::erase_if(candidates,
+                [&](const Candidate& candidate) { return !choice.selects(candidate.name); });
+  if (candidates.empty()) {
+    throw Unsupported(fmt::format("no configuration of this kernel takes {} {} on {}",
+                                  to_string(problem.shape()), types_of(problem), info_.target));
+  }
+  return candidates;
+}
+
+Execution Planner::plan_execution(const Problem& problem, const Candidate& kernel, Facts& facts) {
+  const auto plan_for = [&](const Problem& planned, const Problem* stands_for, Facts& noted) {
+    Plan draft = kernel.recipe.empty()
+                     ? Plan()
+                     : recipe(kernel.recipe).draft(planned, kernel.name.configuration());
+    draft.kernel = kernel.name.shortened().text();
+    return device_.plan(planned, stands_for, std::move(draft), noted);
+  };
+  const Plan plan = plan_for(problem, nullptr, facts);
   Shape shape = plan.check_shape.value_or(problem.shape());
   if (!plan.check_shape && info_.emulation_flops > 0) {
     shape = stand_in_shape(problem, plan.tile, info_.emulation_flops);
@@ -34,33 +90,46 @@ Execution Planner::plan_execution(const Problem& problem, const std::string& ker
     return {problem, plan, plan};
   }
   const Problem smaller = resized(problem, shape);
-  Facts ignored;
-  return {smaller, device_.plan(smaller, &problem, {.kernel = kernel}, ignored), plan};
+  try {
+    Facts ignored;
+    return {smaller, plan_for(smaller, &problem, ignored), plan};
+  } catch (const Unsupported& refusal) {
+    throw Unsupported(fmt::format("too large to emulate, and refused at {}: {}", to_string(shape),
+                                  refusal.what()));
+  }
 }
 
-Case Planner::plan_case(const Result& blank, const std::string& kernel) {
-  Case planned{.result = blank, .kernel = kernel};
+Case Planner::plan_case(const Result& blank, const Candidate& kernel) {
+  Case planned{.result = blank};
   Result& result = planned.result;
-  result.kernel = kernel;
+  result.kernel = kernel.name.shortened().text();
   Facts facts;
   try {
     const Execution execution = plan_execution(blank.workload.problem, kernel, facts);
     result.contract = to_string(execution.plan.contract);
     result.prepacked = execution.plan.prepacked_bytes > 0;
     planned.jobs = execution.full_plan.jobs;
+    planned.own_jobs = planned.jobs.size();
+    if (execution.plan.jobs != planned.jobs) {
+      std::ranges::copy(execution.plan.jobs, std::back_inserter(planned.jobs));
+    }
+    if (!planned.jobs.empty()) {
+      result.binary_source = planned.jobs[0].command.empty() ? "prebuilt" : "compile";
+    }
   } catch (const Unsupported& refusal) {
     planned = refused(result, refusal.what());
   }
+  planned.kernel = kernel.name.text();
+  planned.recipe = kernel.recipe;
   record(facts, planned.result);
   return planned;
 }
 
-Case Planner::plan_default(const Result& blank, const std::vector<std::string>& kernels) {
+Case Planner::plan_best(const Result& blank, const std::vector<Candidate>& kernels) {
   // The last refusal is the most general kernel's, but the first is of the one that users expect.
   std::optional<Case> first_refusal;
-  for (const std::string& kernel : kernels) {
+  for (const Candidate& kernel : kernels) {
     Case planned = plan_case(blank, kernel);
-    planned.result.default_kernel = true;
     if (!planned.settled) {
       return planned;
     }
@@ -68,34 +137,39 @@ Case Planner::plan_default(const Result& blank, const std::vector<std::string>& 
       first_refusal = std::move(planned);
     }
   }
-  return first_refusal.value();
+  return first_refusal.value_or(
+      refused(blank, "no kernel takes " + types_of(blank.workload.problem)));
 }
 
-std::vector<Case> Planner::plan(const Case& subject, const std::vector<std::string>& choices) {
-  const Result& blank = subject.result;
-  const Problem& problem = blank.workload.problem;
-  if (const auto reason = find_unsupported_types(problem)) {
+std::vector<Case> Planner::plan(const Case& subject, std::vector<std::string> choices) {
+  Result blank = subject.result;
+  blank.default_kernel = choices.empty();
+  if (const auto reason = find_unsupported_types(blank.workload.problem)) {
     return {refused(blank, *reason)};
   }
-  const std::vector<std::string> kernels = device_.kernels(problem);
-  offered_.insert(kernels.begin(), kernels.end());
-  if (kernels.empty()) {
-    return {refused(blank, fmt::format("no kernel takes {}", types_of(problem)))};
-  }
-  if (choices.empty()) {
-    return {plan_default(blank, kernels)};
-  }
+  const bool every_configuration = std::erase(choices, "all") > 0;
   std::vector<Case> cases;
-  for (const std::string& choice : choices) {
-    const size_t before = cases.size();
-    for (const std::string& kernel : kernels) {
-      if (choice == "all" || choice == kernel) {
-        cases.push_back(plan_case(blank, kernel));
-      }
+  const auto add = [&](const std::vector<Candidate>& kernels) {
+    if (!every_configuration || kernels.empty()) {
+      cases.push_back(plan_best(blank, kernels));
     }
-    if (cases.size() == before) {
-      cases.push_back(refused(blank, "this kernel is not offered for this problem"));
-      cases.back().result.kernel = choice;
+    for (size_t i = 0; every_configuration && i < kernels.size(); ++i) {
+      cases.push_back(plan_case(blank, kernels[i]));
+    }
+  };
+  if (choices.empty()) {
+    std::vector<Candidate> kernels = offered_for(blank.workload.problem);
+    std::ranges::stable_partition(
+        kernels, [&](const Candidate& x) { return x.name.text() == subject.kernel; });
+    add(kernels);
+  }
+  for (const std::string& choice : choices) {
+    try {
+      add(chosen_for(blank, KernelName(choice)));
+    } catch (const Unsupported& refusal) {
+      Case& added = cases.emplace_back(refused(blank, refusal.what()));
+      added.kernel = choice;
+      added.result.kernel = KernelName(choice).shortened().text();
     }
   }
   return cases;
@@ -103,7 +177,18 @@ std::vector<Case> Planner::plan(const Case& subject, const std::vector<std::stri
 
 Execution Planner::replan(const Case& planned) {
   Facts known_already;
-  return plan_execution(planned.result.workload.problem, planned.kernel, known_already);
+  Execution execution = plan_execution(planned.result.workload.problem,
+                                       {KernelName(planned.kernel), planned.recipe}, known_already);
+  for (Plan* plan : {&execution.plan, &execution.full_plan}) {
+    for (CompileJob& job : plan->jobs) {
+      const size_t index = std::ranges::find(planned.jobs, job) - planned.jobs.begin();
+      if (index >= planned.binaries.size()) {
+        throw std::runtime_error("the kernel's plan has changed since it was compiled");
+      }
+      job.binary = planned.binaries[index];
+    }
+  }
+  return execution;
 }
 
 }  // namespace gemmbench

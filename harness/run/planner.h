@@ -1,10 +1,13 @@
 #pragma once
 
+#include <map>
 #include <set>
 #include <string>
 #include <vector>
 
 #include "backends/api/backend.h"
+#include "harness/kernels/kernel_name.h"
+#include "harness/kernels/recipe.h"
 #include "harness/run/case.h"
 
 namespace gemmbench {
@@ -19,26 +22,40 @@ struct Execution {
 /// Chooses kernels for problems, and has the device plan them.
 class Planner {
  public:
-  Planner(Device& device, DeviceInfo info, const BackendOptions& /*options*/)
-      : device_(device), info_(std::move(info)) {}
+  Planner(Device& device, DeviceInfo info, BackendOptions options)
+      : device_(device), info_(std::move(info)), options_(std::move(options)) {}
 
-  /// A case for each kernel that `choices` (the values of --kernel) selects, or for the default
-  /// one.
-  std::vector<Case> plan(const Case& subject, const std::vector<std::string>& choices);
+  /// The cases that `choices`, the values of --kernel, select for a problem. Each choice gives the
+  /// best of its configurations that has a plan, or with "all" among the choices, every one. With
+  /// no choice it is the backend's best, which is `subject.kernel` if that names one that it
+  /// offers.
+  std::vector<Case> plan(const Case& subject, std::vector<std::string> choices);
 
-  /// Plans a case again, in the worker that is to run it.
+  /// Plans a case again, in the worker that is to run it, and fills in its binaries.
   Execution replan(const Case& planned);
 
   /// The kernels that the device has offered for any problem since the last call.
   std::set<std::string> take_offered() { return std::exchange(offered_, {}); }
 
  private:
-  Execution plan_execution(const Problem& problem, const std::string& kernel, Facts& facts);
-  Case plan_case(const Result& blank, const std::string& kernel);
-  Case plan_default(const Result& blank, const std::vector<std::string>& kernels);
+  struct Candidate {
+    KernelName name;     ///< as --kernel takes it
+    std::string recipe;  ///< the file, if it is one
+  };
+
+  Recipe& recipe(const std::string& file);
+  std::vector<Candidate> expand(const std::string& source, const std::string& base,
+                                const Problem& problem);
+  std::vector<Candidate> offered_for(const Problem& problem);
+  std::vector<Candidate> chosen_for(const Result& blank, const KernelName& choice);
+  Execution plan_execution(const Problem& problem, const Candidate& kernel, Facts& facts);
+  Case plan_case(const Result& blank, const Candidate& kernel);
+  Case plan_best(const Result& blank, const std::vector<Candidate>& kernels);
 
   Device& device_;
   DeviceInfo info_;
+  BackendOptions options_;
+  std::map<std::string, Recipe> recipes_;
   std::set<std::string> offered_;
 };
 

@@ -25,13 +25,14 @@ auto members(RunSettings& x) {
 }
 auto members(DeviceInfo& x) {
   return std::tie(x.id, x.name, x.target, x.driver_version, x.mode, x.problem, x.environment,
-                  x.host_memory, x.memory_bytes, x.cache_bytes, x.emulation_flops);
+                  x.host_memory, x.memory_bytes, x.cache_bytes, x.emulation_flops, x.compute_units);
 }
 auto members(CompileJob& x) {
-  return std::tie(x.command, x.files, x.ir_pattern, x.binary);
+  return std::tie(x.command, x.files, x.ir_pattern, x.binary, x.ir_command, x.version_command);
 }
 auto members(Case& x) {
-  return std::tie(x.result, x.kernel, x.jobs, x.settled, x.backend);
+  return std::tie(x.result, x.kernel, x.recipe, x.jobs, x.own_jobs, x.binaries, x.settled,
+                  x.backend);
 }
 auto members(Setup& x) {
   return std::tie(x.module, x.settings, x.device);

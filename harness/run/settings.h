@@ -20,7 +20,9 @@ struct RunSettings {
   bool cold_cache = true;
   double time_budget_s = 0.1;
   int64_t memory_bytes = 0;  ///< of a worker; 0 for what the machine has available
-  bool verbose = false;      ///< pass on what workers print
+  double compile_timeout_s = 600;
+  int64_t compile_memory_bytes = 0;  ///< 0 for an even share of what is available
+  bool verbose = false;              ///< pass on what workers print
 };
 
 }  // namespace gemmbench

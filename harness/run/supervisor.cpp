@@ -6,6 +6,8 @@
 
 #include "backends/support/host_memory.h"
 #include "harness/gemm/text.h"
+#include "harness/kernels/kernel_name.h"
+#include "harness/kernels/recipe.h"
 #include "harness/run/installation.h"
 #include "harness/run/worker_process.h"
 
@@ -47,8 +49,22 @@ void check_kernel_names(const std::vector<std::string>& choices, std::vector<std
   }
   offered.emplace_back("all");
   for (const std::string& choice : choices) {
-    if (std::ranges::count(offered, choice) == 0) {
-      throw InputError(unknown_name("kernel", choice, offered));
+    const KernelName name(choice);
+    if (!name.is_recipe_file() && std::ranges::count(offered, name.base) == 0) {
+      throw InputError(unknown_name("kernel", name.base, offered));
+    }
+  }
+}
+
+void check_recipes(const std::vector<std::string>& choices,
+                   const std::vector<std::string>& backends) {
+  for (const std::string& choice : choices) {
+    if (const KernelName name(choice); name.is_recipe_file()) {
+      const Recipe recipe(name.base, {}, {});
+      if (std::ranges::find_first_of(backends, recipe.backends()) == backends.end()) {
+        throw InputError(fmt::format("{}: this recipe needs --backend {}", name.base,
+                                     fmt::join(recipe.backends(), " or ")));
+      }
     }
   }
 }
@@ -123,6 +139,7 @@ std::vector<Case> Supervisor::plan_one(size_t backend, const Workload& workload,
 }
 
 std::vector<Case> Supervisor::plan(std::span<const Workload> workloads) {
+  check_recipes(settings_.kernels, names_);
   std::vector<Case> cases;
   std::vector<std::string> offered;
   for (size_t backend = 0; backend < workers_.size(); ++backend) {

@@ -1,0 +1,174 @@
+#include "harness/kernels/compiler.h"
+
+#include <fmt/format.h>
+#include <fnmatch.h>
+#include <xxhash.h>
+
+#include <algorithm>
+#include <fstream>
+
+#include "harness/gemm/text.h"
+
+namespace gemmbench {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* binary_name = "kernel.bin";
+
+/// IR may be gigabytes, so files are read a block at a time.
+template <class Visit>
+void for_each_block(const fs::path& file, Visit visit) {
+  std::ifstream in(file, std::ios::binary);
+  std::string block(size_t{1} << 16, '\0');
+  while (in.read(block.data(), std::ssize(block)).gcount() > 0) {
+    visit(std::string_view(block.data(), in.gcount()));
+  }
+}
+
+void count_ir(const fs::path& folder, const std::string& pattern, Artefact& artefact) {
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
+    if (entry.is_regular_file() &&
+        fnmatch(pattern.c_str(), entry.path().lexically_relative(folder).c_str(), 0) == 0) {
+      for_each_block(entry.path(), [&](std::string_view block) {
+        artefact.ir_lines = artefact.ir_lines.value_or(0) + std::ranges::count(block, '\n');
+        artefact.ir_bytes = artefact.ir_bytes.value_or(0) + std::ssize(block);
+      });
+    }
+  }
+}
+
+void take_binary(const fs::path& file, const std::string& if_missing, Artefact& artefact) {
+  if (!fs::is_regular_file(file)) {
+    artefact.status = Status::compile_error;
+    artefact.message = if_missing;
+    return;
+  }
+  const std::unique_ptr<XXH3_state_t, decltype(&XXH3_freeState)> state(XXH3_createState(),
+                                                                       XXH3_freeState);
+  XXH3_64bits_reset(state.get());
+  for_each_block(file, [&](std::string_view block) {
+    XXH3_64bits_update(state.get(), block.data(), block.size());
+  });
+  artefact.binary = file;
+  artefact.binary_bytes = static_cast<int64_t>(fs::file_size(file));
+  artefact.hash = fmt::format("{:016x}", XXH3_64bits_digest(state.get()));
+}
+
+/// The first line that reports an error or else the last line, which is where a script's traceback
+/// ends.
+std::string first_diagnostic(const std::string& log) {
+  constexpr size_t longest = 400;
+  const std::vector<std::string> lines = split(trim(log), '\n');
+  const auto found = std::ranges::find_if(lines, [](const std::string& line) {
+    const std::string lower = to_lower(line);
+    return lower.find("error:") != std::string::npos ||
+           lower.find("error :") != std::string::npos || lower.find("fatal") != std::string::npos;
+  });
+  return (found == lines.end() ? lines.back() : *found).substr(0, longest);
+}
+
+void record_failure(const ProcessEnd& end, const ProcessLimits& limits, Artefact& artefact) {
+  if (end.cause == ProcessEnd::Cause::timed_out) {
+    artefact.status = Status::timeout;
+    artefact.message =
+        fmt::format("the compiler ran for {:g} s (--compile-timeout)", limits.seconds);
+  } else if (end.cause == ProcessEnd::Cause::out_of_memory) {
+    artefact.status = Status::out_of_memory;
+    artefact.message = fmt::format("the compiler {} (--compile-memory)", to_string(end));
+  } else {
+    artefact.status = Status::compile_error;
+    const std::string diagnostic = first_diagnostic(artefact.log);
+    const bool exited = end.cause == ProcessEnd::Cause::exited;
+    artefact.message = exited && !diagnostic.empty()
+                           ? diagnostic
+                           : fmt::format("the compiler {}{}{}", to_string(end),
+                                         diagnostic.empty() ? "" : ": ", diagnostic);
+  }
+}
+
+ProcessSpec in_folder(std::vector<std::string> command, const fs::path& folder) {
+  for (std::string& word : command) {
+    word = replace_all(replace_all(word, "{binary}", (folder / binary_name).string()), "{work_dir}",
+                       folder.string());
+  }
+  // A compiler that is killed cannot remove its temporary files.
+  return {.command = std::move(command),
+          .environment = {"TMPDIR=" + folder.string()},
+          .directory = folder};
+}
+
+void run_compiler(const CompileJob& job, const fs::path& folder, const ProcessLimits& limits,
+                  Artefact& artefact) {
+  fs::create_directories(folder);
+  for (const auto& [name, content] : job.files) {
+    if (!(std::ofstream(folder / name, std::ios::binary) << content << std::flush)) {
+      throw std::system_error(errno, std::generic_category(),
+                              "cannot write " + (folder / name).string());
+    }
+  }
+  auto [end, output] = run_process(in_folder(job.command, folder), limits);
+  artefact.log = std::move(output);
+  artefact.wall_s = end.wall_s;
+  artefact.cpu_s = end.cpu_s;
+  artefact.peak_bytes = end.peak_bytes;
+  if (end.succeeded()) {
+    take_binary(folder / binary_name, "the compiler succeeded, but did not write {binary}",
+                artefact);
+  } else {
+    record_failure(end, limits, artefact);
+  }
+  if (!job.ir_command.empty() && end.cause == ProcessEnd::Cause::exited) {
+    artefact.log += run_process(in_folder(job.ir_command, folder), limits).output;
+  }
+  if (!job.ir_pattern.empty()) {
+    count_ir(folder, job.ir_pattern, artefact);
+  }
+}
+
+}  // namespace
+
+Artefact compile(const CompileJob& job, const fs::path& folder, const ProcessLimits& limits) {
+  Artefact artefact{.source = job.command.empty() ? "prebuilt" : "compile"};
+  try {
+    if (job.command.empty()) {
+      take_binary(job.binary, "there is no prebuilt binary " + job.binary, artefact);
+    } else {
+      run_compiler(job, folder, limits, artefact);
+    }
+  } catch (const std::system_error& error) {
+    artefact.status = Status::compile_error;
+    artefact.message = error.what();
+  }
+  return artefact;
+}
+
+std::vector<std::string> version_command(const CompileJob& job) {
+  if (job.command.empty() || !job.version_command.empty()) {
+    return job.version_command;
+  }
+  return {job.command[0], "--version"};
+}
+
+std::string compiler_version(const std::vector<std::string>& command, const ProcessLimits& limits) {
+  try {
+    const auto [end, output] = run_process({.command = command}, limits);
+    for (const std::string& line : split(end.succeeded() ? output : "", '\n')) {
+      const auto is_version = [](char dot, unsigned char digit) {
+        return dot == '.' && std::isdigit(digit) != 0;
+      };
+      if (std::ranges::adjacent_find(line, is_version) != line.end()) {
+        return line;
+      }
+    }
+    return "";
+  } catch (const std::system_error&) {
+    return "";  // The compile itself reports a missing compiler.
+  }
+}
+
+std::string hash_text(std::string_view bytes) {
+  return fmt::format("{:016x}", XXH3_64bits(bytes.data(), bytes.size()));
+}
+
+}  // namespace gemmbench

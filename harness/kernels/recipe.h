@@ -1,0 +1,48 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "backends/api/backend.h"
+#include "harness/kernels/recipe_spec.h"
+
+namespace gemmbench {
+
+/// A plan written as a file, with a tuning space, for one device.
+class Recipe {
+ public:
+  /// Throws an InputError that names the file and line of a mistake.
+  Recipe(const std::filesystem::path& file, const DeviceInfo& device,
+         const BackendOptions& options);
+  Recipe(const Recipe&) = delete;
+  Recipe& operator=(const Recipe&) = delete;
+
+  const std::vector<std::string>& backends() const { return spec_.backends; }
+
+  /// Why the recipe is not meant for this target or these types, or nothing if it is.
+  std::optional<std::string> find_mismatch(const Problem& problem) const;
+
+  /// The configurations that meet the constraints, best first, as "BM=64,BK=32".
+  std::vector<std::string> configurations(const Problem& problem);
+
+  /// The plan of one configuration, for the backend to finish. Throws Unsupported with the reason.
+  Plan draft(const Problem& problem, const std::string& configuration);
+
+ private:
+  bool takes_types(const Problem& problem) const;
+  std::optional<std::string> find_refusal(const Problem& problem) const;
+  bool runs_transposed(const Problem& problem) const;
+  void set_problem(const Problem& problem);
+  void set_configuration(const Configuration& configuration);
+
+  std::filesystem::path folder_;
+  std::string target_;
+  bool prepack_;
+  Scope scope_;
+  RecipeSpec spec_;
+  std::vector<std::string> names_;  ///< of the configurations
+};
+
+}  // namespace gemmbench
