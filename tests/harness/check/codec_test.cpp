@@ -1,5 +1,6 @@
 #include "harness/check/codec.h"
 
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <cmath>
