@@ -25,8 +25,7 @@ TEST(CsvCatalog, ReadsAFileHoweverItWasSaved) {
            "\"name\",\"m\",\"n\",\"k\",\"dtype\"\n\"up\",\"16.0\",\"24,576\",3072,\"bf16\"\n",
            ",k,n,m,owner,a_type,name,\n0,3072,24576,16,ann,bf16,up,\n",
            "# name,m,n,k,a_type\nup,16,24576,3072,bf16\n# down,1,2,3,bf16\n",
-           "| name | m | n | k | type |\n|:--|--:|---|---|---|\n| up | 16 | 24576 | 3072 | bf16 "
-           "|\n",
+           "|name|m|n|k|type|\n|:--|--:|---|---|---|\n| up | 16 | 24576 | 3072 | bf16 |\n",
            "name,shape,types\nup,16x24576x3072,\"bf16,bf16,f32\"\n",
        }) {
     EXPECT_THAT(cells(read_rows(text), {"name", "batch", "m", "n", "k", "b_type", "layout"}),
