@@ -1,11 +1,14 @@
 #include "backends/cpu/cpu_backend.h"
 
+#include <omp.h>
+
 #include <map>
 #include <utility>
 
 #include "backends/cpu/kernel.h"
 #include "backends/cpu/roofline.h"
 #include "backends/support/processor.h"
+#include "backends/support/shared_library.h"
 #include "harness/gemm/text.h"
 
 namespace gemmbench::cpu {
@@ -66,12 +69,25 @@ class CpuDevice : public Device {
   Roofline roofline_;
 };
 
+/// Two threads that the scheduler puts on one processor spin for each other, which turns
+/// microseconds into a time slice. Pinning prevents that, but not for a run that takes only some
+/// processors, which may share the machine with others, nor for a library whose own threads would
+/// inherit one processor.
+std::vector<std::string> thread_placement(const BackendOptions& options) {
+  const bool chosen_by_user = !environment_variable("OMP_PROC_BIND").empty();
+  if (chosen_by_user || options.threads != omp_get_num_procs() || !options.library.empty()) {
+    return {};
+  }
+  return {"OMP_PROC_BIND=close"};
+}
+
 class CpuBackend : public Backend {
  public:
-  std::vector<DeviceInfo> devices(const BackendOptions& /*options*/) override {
+  std::vector<DeviceInfo> devices(const BackendOptions& options) override {
     return {{.id = device_id,
              .name = processor_name(),
              .target = processor_architecture(),
+             .environment = thread_placement(options),
              .host_memory = true,
              .cache_bytes = last_level_cache_bytes()}};
   }
