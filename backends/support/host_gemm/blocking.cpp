@@ -53,7 +53,7 @@ int64_t choose_block_lines(const Problem& problem, Role packed, const Blocking& 
 int64_t choose_range_lines(const Problem& problem, const Blocking& plan) {
   const int64_t others = problem.batch * plan.blocks;
   // Sums wait in scratch memory between blocks along K: 2 MiB of them at most.
-  const bool keeps_sums = plan.block_chunks < plan.chunks;
+  const bool keeps_sums = !plan.has_whole_k();
   const int64_t longest =
       keeps_sums ? (512 << 10) / round_up(plan.block_lines, 16) : plan.streamed_lines;
   // Several tasks a thread even out their speeds, but a task may have to pack its block again.

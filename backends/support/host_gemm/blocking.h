@@ -35,6 +35,8 @@ struct Blocking {
   int64_t ranges;
   int64_t tasks;
   int threads;
+
+  bool has_whole_k() const { return block_chunks == chunks; }
 };
 
 /// The operand to pack.

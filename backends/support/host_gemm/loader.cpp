@@ -135,13 +135,19 @@ Lines Loader::lines_at(const Window& window) const {
           .encoding = &encoding_};
 }
 
-Ahead Loader::next_strip(const Window& strip) const {
+Ahead Loader::next_strip(const Window& strip, bool whole_k) const {
   const int64_t line = std::min(strip.line + strip.lines, view_.lines - engine_->strip_lines);
   if (runs_across_ || line < 0) {
     return {};
   }
+  const int64_t stride = view_.line_stride * view_.cell_bytes;
+  if (whole_k && direct_chunks_ > 0 && std::abs(stride - direct_chunks_ * chunk_bytes_) < 64) {
+    // The strip is one piece of memory, and comes a tenth faster in the order of its addresses.
+    const int64_t step = engine_->strip_lines * chunk_bytes_;
+    return {cell(strip.batch, line, 0) + strip.chunk * step, chunk_bytes_, step};
+  }
   return {.data = cell(strip.batch, line, strip.chunk * engine_->chunk_length),
-          .stride = view_.line_stride * view_.cell_bytes,
+          .stride = stride,
           .step = chunk_bytes_};
 }
 

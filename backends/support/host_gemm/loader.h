@@ -39,8 +39,9 @@ class Loader {
   /// The leading chunks of each line that a kernel or a decoder can read where they are.
   int64_t direct_chunks() const { return direct_chunks_; }
   Lines lines_at(const Window& window) const;
-  /// What to prefetch while `strip` is multiplied; null if nothing.
-  Ahead next_strip(const Window& strip) const;
+  /// What to prefetch while `strip` is multiplied; null if nothing. `whole_k` says that lines are
+  /// read from end to end before the next strip.
+  Ahead next_strip(const Window& strip, bool whole_k) const;
 
   /// Writes to[line][word].
   void read_lines(const Window& window, uint32_t* to, int64_t stride) const;

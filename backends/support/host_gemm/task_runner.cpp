@@ -9,7 +9,7 @@ namespace {
 constexpr int64_t decoded_chunks = 32;
 
 int64_t sums_rows(const Blocking& plan) {
-  return plan.block_chunks < plan.chunks ? round_up(plan.range_lines, band_lines) : band_lines;
+  return plan.has_whole_k() ? band_lines : round_up(plan.range_lines, band_lines);
 }
 
 Lines as_lines(const uint32_t* words, int64_t stride) {
@@ -38,7 +38,7 @@ void TaskRunner::run(int64_t task) {
   const int64_t index = task / plan.ranges;
   const int64_t first = task % plan.ranges * plan.range_lines;
   const int64_t end = std::min(first + plan.range_lines, plan.streamed_lines);
-  const bool whole_k = plan.block_chunks == plan.chunks;
+  const bool whole_k = plan.has_whole_k();
 
   Window block = {.batch = index / plan.blocks, .line = index % plan.blocks * plan.block_lines};
   block.lines = std::min(plan.block_lines, plan.packed_lines - block.line);
@@ -99,7 +99,7 @@ void TaskRunner::multiply_band(const Window& band, uint32_t* sums) {
                        .chunks = in_place,
                        .sums = strip_sums,
                        .accumulates = band.chunk > 0,
-                       .ahead = loader.next_strip(strip)},
+                       .ahead = loader.next_strip(strip, job_->plan.has_whole_k())},
                       0, fuses ? loader.decoder()->fused : nullptr);
       strip.chunk += in_place;
       strip.chunks -= in_place;
@@ -123,7 +123,7 @@ void TaskRunner::multiply_strips(const Window& strips, int64_t first_chunk, uint
                        .chunks = piece.chunks,
                        .sums = sums + line * sums_stride_,
                        .accumulates = piece.chunk > 0,
-                       .ahead = loader.next_strip(piece)},
+                       .ahead = loader.next_strip(piece, job_->plan.has_whole_k())},
                       piece.chunk - first_chunk, nullptr);
     }
   }
