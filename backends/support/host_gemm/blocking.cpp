@@ -38,11 +38,14 @@ int useful_threads(const Problem& problem, const Blocking& plan, int threads) {
   return static_cast<int>(std::clamp<double>(work / work_per_thread, 1, std::max(threads, 1)));
 }
 
+bool is_mostly_packing(const Problem& problem, Role packed, const Blocking& plan) {
+  return runs_across_lines(problem, packed) && plan.streamed_lines <= band_lines && plan.packed_lines >= 64;
+}
+
 int64_t choose_block_lines(const Problem& problem, Role packed, const Blocking& plan, int panel) {
   // With 256 lines, a streamed word serves enough products to come from memory unnoticed. If there
   // is little to stream, packing is the work, and it wants long runs.
-  const bool wants_long_runs = runs_across_lines(problem, packed) && plan.streamed_lines <= 64;
-  const int64_t limit = wants_long_runs ? max_run : 256;
+  const int64_t limit = is_mostly_packing(problem, packed, plan) ? max_run : 256;
   int64_t blocks = ceil_div(plan.packed_lines, limit);
   if (plan.streamed_lines < 4 * band_lines * plan.threads && problem.batch < plan.threads) {
     blocks = plan.streamed_lines < plan.packed_lines ? round_up(blocks, plan.threads) : blocks;
@@ -95,9 +98,11 @@ Blocking plan_blocking(const Problem& problem, Role packed, const Engine& engine
   const int panel = engine.shapes[engine.shape_count - 1].lines;
   plan.block_lines = choose_block_lines(problem, packed, plan, panel);
   plan.blocks = ceil_div(plan.packed_lines, plan.block_lines);
-  // Four chunks hold whole blocks of scales, whatever the engine.
-  const int64_t fitting = block_budget_words() / (plan.block_lines * engine.chunk_size);
-  plan.block_chunks = even_part(plan.chunks, std::max<int64_t>(fitting, 4), 4);
+  const int64_t budget = block_budget_words() / (is_mostly_packing(problem, packed, plan) ? 4 : 1);
+  const int64_t fitting = budget / (plan.block_lines * engine.chunk_size);
+  // A block along K holds whole blocks of scales.
+  const int64_t unit = ceil_div(std::max({problem.a.type.block, problem.b.type.block, 1}), engine.chunk_length);
+  plan.block_chunks = even_part(plan.chunks, std::max(fitting, unit), unit);
   plan.block_chunks = std::min(plan.block_chunks, plan.chunks);
 
   plan.range_lines = choose_range_lines(problem, plan);

@@ -124,6 +124,7 @@ struct Run {
 /// Sums on their way to C: C = alpha * row scale * column scale * sum + beta * C.
 struct Output {
   const Encoding* encoding;
+  bool takes_sums_as_they_are;
   float alpha;
   float beta;
   uint32_t integer_alpha;
@@ -136,7 +137,24 @@ struct Output {
 };
 
 /// The most elements that `Movers::store` takes in a row.
-constexpr int max_run = 1024;
+constexpr int max_run = 4096;
+
+/// Where the words of one chunk go: to[line / width][word][line % width].
+struct Scatter {
+  uint32_t* data;
+  int64_t width;
+  int64_t word_stride;
+  int64_t panel_stride;
+};
+
+/// One chunk of an operand whose elements are contiguous across its lines. Row k starts at
+/// data + k * stride, and rows from `count` on are zeros.
+struct Rows {
+  const uint8_t* data;
+  int64_t stride;
+  int64_t count;
+  int64_t ahead;  ///< bytes from an element to the one that is prefetched with it
+};
 
 /// Vectorised steps of packing and output, which serve every engine of one vector width.
 struct Movers {
@@ -150,6 +168,8 @@ struct Movers {
   /// neighbours if `distance` is 1, and else lie in separate rows that far apart.
   void (*join)(const uint32_t* values, int per_word, int shift, int64_t distance, int64_t count,
                uint32_t* to);
+  /// Makes words of `per_word` rows at a time, for whole vectors of lines up to max_run.
+  void (*interleave)(const Rows& from, int per_word, int64_t lines, const Scatter& to);
   /// to[col][row] = from[row][col], where an item is `group` words. With a group of 1 it reads
   /// whole squares of 16 x 16, and writes rows of whole vectors.
   void (*transpose)(const uint32_t* from, int64_t from_stride, int64_t rows, int64_t cols,

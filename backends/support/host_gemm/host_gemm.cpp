@@ -25,6 +25,8 @@ Role other(Role role) {
   return role == Role::a ? Role::b : Role::a;
 }
 
+bool scales_lines(const Type& type) { return type.is_scaled() && type.scaling != Scaling::block; }
+
 Job make_job(const Problem& problem, Role packed, const Encoding& c_encoding, int threads) {
   const EngineChoice choice = choose_engine(problem, packed);
   const Operand& c = problem.c;
@@ -38,6 +40,7 @@ Job make_job(const Problem& problem, Role packed, const Encoding& c_encoding, in
           .packed = Loader(problem, packed, choice, true),
           .streamed = Loader(problem, other(packed), choice, false),
           .output = {.encoding = &c_encoding,
+.takes_sums_as_they_are = bytes == 4 && problem.alpha == 1.0 && problem.beta == 0.0 && !scales_lines(problem.a.type) && !scales_lines(problem.b.type),
                      .alpha = static_cast<float>(problem.alpha.real()),
                      .beta = static_cast<float>(problem.beta.real()),
                      .integer_alpha = wrapped(problem.alpha),

@@ -12,6 +12,8 @@ namespace gemmbench::host_gemm {
 namespace {
 
 constexpr int max_per_word = 4;
+/// Memory's latency times a core's bandwidth, with room to spare.
+constexpr int64_t prefetch_bytes = 8192;
 
 bool holds_words_of(const Type& type, Word word) {
   switch (word) {
@@ -69,6 +71,11 @@ int64_t divide(int64_t index, int count) {
   return index >> std::countr_zero(static_cast<unsigned>(count));
 }
 
+/// How far ahead to prefetch runs of that size. Hardware does not follow them from page to page.
+int64_t rows_ahead(int64_t run_bytes) {
+  return std::clamp<int64_t>(2 * prefetch_bytes / std::max<int64_t>(run_bytes, 1), 4, 32);
+}
+
 }  // namespace
 
 bool runs_across_lines(const Problem& problem, Role role) {
@@ -92,6 +99,8 @@ Loader::Loader(const Problem& problem, Role role, const EngineChoice& choice, bo
       holds_words_(view_.type.block == 0 && holds_words_of(view_.type, engine_->word)),
       shift_(engine_->word == Word::bf16 && !holds_words_ ? 16 : 0),
       chunk_bytes_(engine_->chunk_length * encoding_.bits / 8) {
+  const int64_t strip_bytes = engine_->strip_lines * (view_.length * encoding_.bits / 8 + 64);
+  lines_ahead_ = engine_->strip_lines * (prefetch_bytes / strip_bytes + 1);
   if (view_.type.block > 0) {
     scale_values_ = static_cast<const float*>(value_table(Table::scales, view_.type));
   }
@@ -135,20 +144,32 @@ Lines Loader::lines_at(const Window& window) const {
           .encoding = &encoding_};
 }
 
-Ahead Loader::next_strip(const Window& strip, bool whole_k) const {
-  const int64_t line = std::min(strip.line + strip.lines, view_.lines - engine_->strip_lines);
-  if (runs_across_ || line < 0) {
+Ahead Loader::later_strip(const Window& window, bool whole_k) const {
+  if (runs_across_) {
     return {};
   }
   const int64_t stride = view_.line_stride * view_.cell_bytes;
   if (whole_k && direct_chunks_ > 0 && std::abs(stride - direct_chunks_ * chunk_bytes_) < 64) {
-    // The strip is one piece of memory, and comes a tenth faster in the order of its addresses.
+    // Strips are one piece of memory, which comes a tenth faster in the order of its addresses.
     const int64_t step = engine_->strip_lines * chunk_bytes_;
-    return {cell(strip.batch, line, 0) + strip.chunk * step, chunk_bytes_, step};
+    const uint8_t* later = cell(window.batch, window.line + lines_ahead_, 0);
+    return {later + window.chunk * step, chunk_bytes_, step};
   }
-  return {.data = cell(strip.batch, line, strip.chunk * engine_->chunk_length),
-          .stride = stride,
-          .step = chunk_bytes_};
+  return {cell(window.batch, window.line + lines_ahead_, window.chunk * engine_->chunk_length), stride, chunk_bytes_};
+}
+
+void Loader::prefetch_scales(const Window& window) const {
+  const int block = view_.type.block;
+  if (block == 0 || runs_across_) {
+    return;
+  }
+  const uint8_t* codes = scale_codes(window.batch, window.line + lines_ahead_, window.chunk * engine_->chunk_length);
+  const int64_t last = divide(window.chunks * engine_->chunk_length, block);
+  for (int line = 0; line < engine_->strip_lines; ++line, codes += view_.scales_per_line) {
+    for (int64_t at = 0; at < last + 64; at += 64) {
+      __builtin_prefetch(codes + std::min(at, last), 0, 2);
+    }
+  }
 }
 
 void Loader::read_along(int64_t batch, int64_t line, int64_t at, int64_t count,
@@ -207,21 +228,35 @@ void Loader::read_lines(const Window& window, uint32_t* to, int64_t stride) cons
   }
 }
 
+void Loader::scatter(const Window& window, const Scatter& to) const {
+  const int64_t at = window.chunk * engine_->chunk_length;
+  const int64_t stride = view_.step * view_.cell_bytes;
+  const Rows rows = {.data = cell(window.batch, window.line, at),
+                     .stride = stride,
+                     .count = view_.length - at,
+                     .ahead = rows_ahead(window.lines * view_.cell_bytes) * stride};
+  movers_->interleave(rows, per_word_, window.lines, to);
+}
+
 void Loader::read_across(const Window& window, uint32_t* to, int64_t stride) const {
+  if (can_scatter(window.lines)) {
+    scatter(window, {.data = to, .width = window.lines, .word_stride = stride});
+    return;
+  }
   constexpr int distance = max_run + chunk_words;
   alignas(64) uint32_t values[max_per_word * distance];
   alignas(64) float factors[max_run];
   const int64_t padded = (window.lines + chunk_words - 1) / chunk_words * chunk_words;
   const int64_t run_stride = view_.line_stride * view_.cell_bytes;
   const int64_t run_bytes = divide(window.lines, view_.lines_per_cell) * run_stride;
+  const int64_t ahead = rows_ahead(run_bytes);
   const int64_t first = window.chunk * engine_->chunk_length;
   for (int64_t at = first; at < first + engine_->chunk_length; ++at) {
     const int64_t part = at & (per_word_ - 1);
     uint32_t* run = values + part * distance;
     const int64_t present = at < view_.length ? window.lines : 0;
     if (present > 0) {
-      // Hardware does not follow short runs that lie a page or more apart.
-      const uint8_t* later = cell(window.batch, window.line, std::min(at + 8, view_.length - 1));
+      const uint8_t* later = cell(window.batch, window.line, std::min(at + ahead, view_.length - 1));
       for (int64_t byte = 0; view_.line_stride == 1 && byte < run_bytes; byte += 64) {
         __builtin_prefetch(later + byte, 0, 2);
       }

@@ -39,9 +39,12 @@ class Loader {
   /// The leading chunks of each line that a kernel or a decoder can read where they are.
   int64_t direct_chunks() const { return direct_chunks_; }
   Lines lines_at(const Window& window) const;
-  /// What to prefetch while `strip` is multiplied; null if nothing. `whole_k` says that lines are
+  /// What to prefetch while the first strip of a window is multiplied; null if nothing. `whole_k` says that lines are
   /// read from end to end before the next strip.
-  Ahead next_strip(const Window& strip, bool whole_k) const;
+  Ahead later_strip(const Window& window, bool whole_k) const;
+
+  /// Prefetches the block scales that go with `later_strip`.
+  void prefetch_scales(const Window& window) const;
 
   /// Writes to[line][word].
   void read_lines(const Window& window, uint32_t* to, int64_t stride) const;
@@ -49,6 +52,12 @@ class Loader {
   /// Writes to[word][line] for one chunk, in whole vectors, for up to max_run lines. Only for an
   /// operand that runs across its lines.
   void read_across(const Window& window, uint32_t* to, int64_t stride) const;
+
+  /// Whether `scatter` can take that many lines: it is the same in one pass, but has no decoding.
+  bool can_scatter(int64_t lines) const {
+    return holds_words_ && view_.line_stride == 1 && lines % chunk_words == 0;
+  }
+  void scatter(const Window& window, const Scatter& to) const;
 
   /// Row or tensor scales of some lines; false if the operand has none.
   bool read_line_scales(const Window& window, float* to) const;
@@ -72,6 +81,7 @@ class Loader {
   const void* table_ = nullptr;
   int64_t direct_chunks_ = 0;
   int64_t chunk_bytes_;
+  int64_t lines_ahead_;
 };
 
 }  // namespace gemmbench::host_gemm

@@ -29,6 +29,11 @@ int narrowest_shape(const Engine& engine, int64_t lines) {
   return shape;
 }
 
+/// With a gap, so that the same step of each panel falls in different sets of the cache.
+int64_t panel_words(const Engine& engine, int64_t lines, int64_t chunks) {
+  return lines * (chunks * engine.chunk_size + (lines < chunk_words ? 0 : 1));
+}
+
 int64_t padded_lines(const Engine& engine, int64_t lines) {
   return lines > widest_panel(engine) ? round_up(lines, widest_panel(engine))
                                       : engine.shapes[narrowest_shape(engine, lines)].lines;
@@ -39,7 +44,7 @@ int64_t padded_lines(const Engine& engine, int64_t lines) {
 PackedBlock::PackedBlock(const EngineChoice& choice, const Blocking& plan)
     : engine_(choice.engine),
       movers_(choice.movers),
-      words_(padded_lines(*engine_, plan.block_lines) * plan.block_chunks * engine_->chunk_size),
+      words_(panel_words(*engine_, padded_lines(*engine_, plan.block_lines), plan.block_chunks)),
       staging_(staged_lines * staging_stride(*engine_, plan.block_lines)) {
   // Packing runs in a parallel region, where nothing may throw.
   panels_.reserve(ceil_div(plan.block_lines, widest_panel(*engine_)));
@@ -52,7 +57,7 @@ void PackedBlock::lay_out(const Window& window) {
     const int shape = narrowest_shape(*engine_, window.lines - line);
     panels_.push_back({shape, line, words});
     line += engine_->shapes[shape].lines;
-    words += engine_->shapes[shape].lines * window.chunks * engine_->chunk_size;
+    words += panel_words(*engine_, engine_->shapes[shape].lines, window.chunks);
   }
 }
 
@@ -60,36 +65,33 @@ void PackedBlock::pack(const Loader& loader, const Window& window) {
   lay_out(window);
   std::span<const Panel> rest = panels_;
   if (loader.runs_across()) {
-    const size_t ungrouped = rest.size() - (engine_->shapes[rest.back().shape].group > 1 ? 1 : 0);
-    pack_across(loader, window, rest.first(ungrouped));
-    rest = rest.subspan(ungrouped);
+    const int width = widest_panel(*engine_);
+    Window whole_panels = window;
+    whole_panels.lines = window.lines / width * width;
+    pack_across(loader, whole_panels);
+    rest = rest.subspan(window.lines / width);
   }
   for (const Panel& panel : rest) {
     pack_along(loader, window, panel);
   }
 }
 
-void PackedBlock::pack_across(const Loader& loader, const Window& window,
-                              std::span<const Panel> panels) {
-  if (panels.empty()) {
-    return;
-  }
-  const int64_t covered = panels.back().first_line + engine_->shapes[panels.back().shape].lines;
-  const int64_t lines = std::min(covered, window.lines);
-  const int64_t stride = staging_stride(*engine_, lines);
-  uint32_t* staged = staging_.data();
-  for (int word = 0; word < chunk_words; ++word) {
-    std::fill(staged + word * stride + lines, staged + word * stride + covered, 0);
-  }
-  for (int64_t chunk = 0; chunk < window.chunks; ++chunk) {
-    loader.read_across({window.batch, window.line, lines, window.chunk + chunk, 1}, staged, stride);
-    for (const Panel& panel : panels) {
-      const int width = engine_->shapes[panel.shape].lines;
-      uint32_t* to = panel.words + chunk * chunk_words * width;
-      for (int word = 0; word < chunk_words; ++word) {
-        std::copy_n(staged + word * stride + panel.first_line, width, to + word * width);
-      }
+void PackedBlock::pack_across(const Loader& loader, const Window& window) {
+  const int width = widest_panel(*engine_);
+  const int64_t stride = staging_stride(*engine_, window.lines);
+  for (int64_t chunk = 0; window.lines > 0 && chunk < window.chunks; ++chunk) {
+    const Window piece = {window.batch, window.line, window.lines, window.chunk + chunk, 1};
+    const Scatter to = {.data = words_.data() + chunk * chunk_words * width,
+                        .width = width,
+                        .word_stride = width,
+                        .panel_stride = panel_words(*engine_, width, window.chunks)};
+    if (loader.can_scatter(window.lines)) {
+      loader.scatter(piece, to);
+      continue;
     }
+    loader.read_across(piece, staging_.data(), stride);
+    const auto* staged = reinterpret_cast<const uint8_t*>(staging_.data());
+    movers_->interleave({staged, stride * 4, chunk_words, 0}, 1, window.lines, to);
   }
 }
 

@@ -25,7 +25,7 @@ class PackedBlock {
 
  private:
   void lay_out(const Window& window);
-  void pack_across(const Loader& loader, const Window& window, std::span<const Panel> panels);
+  void pack_across(const Loader& loader, const Window& window);
   void pack_along(const Loader& loader, const Window& window, const Panel& panel);
 
   const Engine* engine_;

@@ -51,13 +51,31 @@ void TaskRunner::run(int64_t task) {
     for (int64_t line = first; line < end; line += band_lines) {
       const Window band = {block.batch, line, std::min<int64_t>(band_lines, end - line),
                            block.chunk, block.chunks};
-      uint32_t* sums = sums_.data() + (whole_k ? 0 : line - first) * sums_stride_;
+      const Sums sums = place_sums(band, block, whole_k ? 0 : line - first);
       multiply_band(band, sums);
       if (block.chunk + block.chunks == plan.chunks) {
         write_band(band, block, sums);
       }
     }
   }
+}
+
+uint8_t* TaskRunner::corner_of_c(const Window& band, const Window& block) const {
+  const Output& c = job_->output;
+  return c.data + band.batch * job_->output_batch_bytes + band.line * c.row_stride +
+         block.line * c.col_stride;
+}
+
+/// Sums build up in C itself where it needs no more than that, and all tiles fit inside it.
+TaskRunner::Sums TaskRunner::place_sums(const Window& band, const Window& block,
+                                        int64_t scratch_row) const {
+  const Engine& engine = *job_->choice.engine;
+  const Output& c = job_->output;
+  if (c.takes_sums_as_they_are && c.col_stride == 4 && band.lines % engine.strip_lines == 0 &&
+      block.lines % engine.shapes[engine.shape_count - 1].lines == 0) {
+    return {reinterpret_cast<uint32_t*>(corner_of_c(band, block)), c.row_stride / 4, true};
+  }
+  return {sums_.data() + scratch_row * sums_stride_, sums_stride_, false};
 }
 
 void TaskRunner::pack(const Window& block) {
@@ -67,106 +85,121 @@ void TaskRunner::pack(const Window& block) {
   }
   std::fill_n(decoded_.data(), decoded_stride_, 0);
   for (int64_t chunk = 0; chunk < block.chunks; chunk += decoded_chunks) {
-    multiply_panels({.strip = as_lines(decoded_.data(), 0),
+    Tile tile = {.strip = as_lines(decoded_.data(), 0),
                      .chunks = std::min(decoded_chunks, block.chunks - chunk),
                      .sums = offsets_.data(),
-                     .accumulates = block.chunk + chunk > 0},
-                    chunk, nullptr);
+.sums_stride = sums_stride_,
+                     .accumulates = block.chunk + chunk > 0};
+multiply_panels(tile, chunk, nullptr);
   }
 }
 
-void TaskRunner::multiply_band(const Window& band, uint32_t* sums) {
-  const Loader& loader = job_->streamed;
-  if (loader.runs_across()) {
-    multiply_strips(band, band.chunk, sums);
-    return;
+void TaskRunner::multiply_band(const Window& band, const Sums& sums) {
+  const Window done = multiply_in_place(band, sums);
+  if (done.lines > 0 && done.chunks < band.chunks) {
+    multiply_decoded({band.batch, band.line, done.lines, band.chunk + done.chunks, band.chunks - done.chunks},
+                     band.chunk, sums);
   }
+  // Lines that run along K are decoded a strip at a time, so that the next one can be prefetched.
+  const int64_t at_once = job_->streamed.runs_across() ? band_lines : job_->choice.engine->strip_lines;
+  for (int64_t line = done.lines; line < band.lines; line += at_once) {
+    multiply_decoded({band.batch, band.line + line, std::min(at_once, band.lines - line), band.chunk, band.chunks},
+                     band.chunk, {sums.data + line * sums.stride, sums.stride, sums.in_c});
+  }
+}
+
+/// Multiplies the whole strips and chunks that a kernel can read where they lie, and returns them.
+Window TaskRunner::multiply_in_place(const Window& band, const Sums& sums) {
+  const Loader& loader = job_->streamed;
   const int strip_lines = job_->choice.engine->strip_lines;
   const int shape = block_.panels().front().shape;
   const bool fuses = loader.decoder() != nullptr && shape < max_dot_shapes &&
                      loader.decoder()->fused[shape] != nullptr;
-  const int64_t in_place =
-      loader.holds_words() || fuses
-          ? std::clamp<int64_t>(loader.direct_chunks() - band.chunk, 0, band.chunks)
-          : 0;
-  for (int64_t line = 0; line < band.lines; line += strip_lines) {
-    Window strip = band;
-    strip.line += line;
-    strip.lines = std::min<int64_t>(strip_lines, band.lines - line);
-    uint32_t* strip_sums = sums + line * sums_stride_;
-    if (strip.lines == strip_lines && in_place > 0) {
-      multiply_panels({.strip = loader.lines_at(strip),
-                       .chunks = in_place,
-                       .sums = strip_sums,
-                       .accumulates = band.chunk > 0,
-                       .ahead = loader.next_strip(strip, job_->plan.has_whole_k())},
-                      0, fuses ? loader.decoder()->fused : nullptr);
-      strip.chunk += in_place;
-      strip.chunks -= in_place;
-    }
-    multiply_strips(strip, band.chunk, strip_sums);
+  const int64_t chunks = std::min(loader.direct_chunks() - band.chunk, band.chunks);
+  if (chunks <= 0 || !(fuses || loader.holds_words())) {
+    return {};
   }
+  Tile tile = {.strip = loader.lines_at(band),
+               .chunks = chunks,
+               .sums_stride = sums.stride,
+               .accumulates = band.chunk > 0};
+  Ahead ahead = loader.later_strip(band, job_->plan.has_whole_k());
+  int64_t line = 0;
+  for (; line + strip_lines <= band.lines; line += strip_lines) {
+    tile.sums = sums.data + line * sums.stride;
+    tile.ahead = ahead;
+    loader.prefetch_scales({band.batch, band.line + line, strip_lines, band.chunk, chunks});
+    multiply_panels(tile, 0, fuses ? loader.decoder()->fused : nullptr);
+    tile.strip.data += strip_lines * tile.strip.stride;
+    tile.strip.scales += strip_lines * tile.strip.scale_stride;
+    ahead.data += strip_lines * tile.strip.stride;
+  }
+  return {band.batch, band.line, line, band.chunk, chunks};
 }
 
 /// Multiplies by way of the buffer of decoded words. The packed block starts at `first_chunk`.
-void TaskRunner::multiply_strips(const Window& strips, int64_t first_chunk, uint32_t* sums) {
+void TaskRunner::multiply_decoded(const Window& strips, int64_t first_chunk, const Sums& sums) {
   const Loader& loader = job_->streamed;
   const int strip_lines = job_->choice.engine->strip_lines;
   const int64_t end = strips.chunk + strips.chunks;
-  for (Window piece = strips; piece.chunk < end; piece.chunk += decoded_chunks) {
-    piece.chunks = std::min(decoded_chunks, end - piece.chunk);
+  for (int64_t chunk = strips.chunk; chunk < end; chunk += decoded_chunks) {
+    const Window piece = {strips.batch, strips.line, strips.lines, chunk, std::min(decoded_chunks, end - chunk)};
     loader.read_lines(piece, decoded_.data(), decoded_stride_);
-    std::fill(decoded_.data() + piece.lines * decoded_stride_,
-              decoded_.data() + round_up(piece.lines, strip_lines) * decoded_stride_, 0);
+    loader.prefetch_scales(piece);
     for (int64_t line = 0; line < piece.lines; line += strip_lines) {
-      multiply_panels({.strip = as_lines(decoded_.data() + line * decoded_stride_, decoded_stride_),
-                       .chunks = piece.chunks,
-                       .sums = sums + line * sums_stride_,
-                       .accumulates = piece.chunk > 0,
-                       .ahead = loader.next_strip(piece, job_->plan.has_whole_k())},
-                      piece.chunk - first_chunk, nullptr);
+      for (int64_t absent = piece.lines; absent < line + strip_lines; ++absent) {
+        std::fill_n(decoded_.data() + absent * decoded_stride_, piece.chunks * job_->choice.engine->chunk_size, 0);
+      }
+      Tile tile = {.strip = as_lines(decoded_.data() + line * decoded_stride_, decoded_stride_),
+                   .chunks = piece.chunks,
+                   .sums = sums.data + line * sums.stride,
+                   .sums_stride = sums.stride,
+                   .accumulates = chunk > 0,
+                   .ahead = loader.later_strip(piece, job_->plan.has_whole_k())};
+      multiply_panels(tile, chunk - first_chunk, nullptr);
     }
   }
 }
 
-/// Runs one strip past every panel, from the block's chunk `first_chunk` on.
-void TaskRunner::multiply_panels(Tile tile, int64_t first_chunk, const TileKernel* fused) {
+/// Runs one strip past every panel, from the block's chunk `first_chunk` on. Only the first
+/// prefetches. The tile is changed in place, since copying it takes as long as a short kernel.
+void TaskRunner::multiply_panels(Tile& tile, int64_t first_chunk, const TileKernel* fused) {
   const Engine& engine = *job_->choice.engine;
   uint32_t* sums = tile.sums;
-  tile.sums_stride = sums_stride_;
   for (const PackedBlock::Panel& panel : block_.panels()) {
     const PanelShape& shape = engine.shapes[panel.shape];
     tile.panel = panel.words + first_chunk * engine.chunk_size * shape.lines;
     tile.sums = sums + panel.first_line;
-    if (tile.ahead.data == nullptr) {
+    if (tile.ahead.data == nullptr || panel.first_line > 0) {
       tile.ahead = {.data = tile.strip.data};
     }
     (fused == nullptr ? shape.kernel : fused[panel.shape])(tile);
-    tile.ahead = {};
   }
 }
 
-void TaskRunner::write_band(const Window& band, const Window& block, uint32_t* sums) {
+void TaskRunner::write_band(const Window& band, const Window& block, const Sums& sums) {
   const Movers& movers = *job_->choice.movers;
   if (job_->choice.engine->offsets_strip) {
-    movers.subtract(offsets_.data(), band.lines, block.lines, sums, sums_stride_);
+    movers.subtract(offsets_.data(), band.lines, block.lines, sums.data, sums.stride);
   }
+  if (sums.in_c) {
+ return;
+}
   alignas(64) float band_scales[band_lines];
   alignas(64) float block_scales[max_run];
   Output to = job_->output;
-  to.data += band.batch * job_->output_batch_bytes + band.line * to.row_stride +
-             block.line * to.col_stride;
+  to.data = corner_of_c(band, block);
   to.row_scales = job_->streamed.read_line_scales(band, band_scales) ? band_scales : nullptr;
   to.col_scales = job_->packed.read_line_scales(block, block_scales) ? block_scales : nullptr;
   if (band.lines == 1 || (block.lines > 1 && to.col_stride <= to.row_stride)) {
-    movers.store(to, sums, sums_stride_, band.lines, block.lines);
+    movers.store(to, sums.data, sums.stride, band.lines, block.lines);
     return;
   }
   std::swap(to.row_stride, to.col_stride);
   std::swap(to.row_scales, to.col_scales);
   for (int64_t line = 0; line < block.lines; line += chunk_words) {
     const int64_t lines = std::min<int64_t>(chunk_words, block.lines - line);
-    movers.transpose(sums + line, sums_stride_, band.lines, lines, 1, transposed_.data(),
+    movers.transpose(sums.data + line, sums.stride, band.lines, lines, 1, transposed_.data(),
                      band_lines);
     Output part = to;
     part.data += line * to.row_stride;

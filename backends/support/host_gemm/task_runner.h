@@ -28,11 +28,20 @@ class TaskRunner {
   void run(int64_t task);
 
  private:
+  struct Sums {
+    uint32_t* data;
+    int64_t stride;
+    bool in_c;
+  };
+
+  uint8_t* corner_of_c(const Window& band, const Window& block) const;
+  Sums place_sums(const Window& band, const Window& block, int64_t scratch_row) const;
   void pack(const Window& block);
-  void multiply_band(const Window& band, uint32_t* sums);
-  void multiply_strips(const Window& strips, int64_t first_chunk, uint32_t* sums);
-  void multiply_panels(Tile tile, int64_t first_chunk, const TileKernel* fused);
-  void write_band(const Window& band, const Window& block, uint32_t* sums);
+  void multiply_band(const Window& band, const Sums& sums);
+  Window multiply_in_place(const Window& band, const Sums& sums);
+  void multiply_decoded(const Window& strips, int64_t first_chunk, const Sums& sums);
+  void multiply_panels(Tile& tile, int64_t first_chunk, const TileKernel* fused);
+  void write_band(const Window& band, const Window& block, const Sums& sums);
 
   const Job* job_;
   PackedBlock block_;

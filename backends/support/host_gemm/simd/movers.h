@@ -16,7 +16,7 @@ void unpack_whole(const Run& from, int64_t count, uint32_t* __restrict to) {
   const int64_t stride = from.stride;
   int64_t i = 0;
   for (; stride == sizeof(Code) && i + lanes <= count; i += lanes) {
-    store(to + i, sizeof(Code) == 4 ? load<Words>(cell + i * 4) : widen<Code>(cell + i * stride));
+    store(to + i, widen<Code>(cell + i * stride));
   }
   for (; i < count; ++i) {
     to[i] = load<Code>(cell + i * stride);
@@ -127,6 +127,43 @@ inline void join(const uint32_t* values, int per_word, int shift, int64_t distan
                  uint32_t* to) {
   const auto function = per_word == 1 ? join_by<1> : (per_word == 2 ? join_by<2> : join_by<4>);
   function(values, shift, distance, count, to);
+}
+
+template <class Code>
+void interleave_rows(const Rows& from, int64_t lines, const Scatter& scatter) {
+  constexpr int per_word = 4 / sizeof(Code);
+  static constexpr uint8_t zeros[max_run * sizeof(Code)] = {};
+  const Scatter to = scatter;
+  const int64_t ahead = from.ahead;
+  for (int word = 0; word < chunk_words; ++word) {
+    const uint8_t* rows[per_word];
+    for (int part = 0; part < per_word; ++part) {
+      const int row = word * per_word + part;
+      rows[part] = row < from.count ? from.data + row * from.stride : zeros;
+    }
+    uint32_t* panel = to.data + word * to.word_stride;
+    for (int64_t line = 0, place = 0; line < lines; line += lanes, place += lanes) {
+      if (place == to.width) {
+        panel += to.panel_stride;
+        place = 0;
+      }
+      Words words{};
+#pragma GCC unroll 4
+      for (int part = 0; part < per_word; ++part) {
+        const uint8_t* codes = rows[part] + line * sizeof(Code);
+        if (line * sizeof(Code) % 64 == 0) {
+          __builtin_prefetch(codes + ahead, 0, 2);
+        }
+        words |= widen<Code>(codes) << (part * 8 * sizeof(Code));
+      }
+      store(panel + place, words);
+    }
+  }
+}
+
+inline void interleave(const Rows& from, int per_word, int64_t lines, const Scatter& to) {
+  const auto function = per_word == 1 ? interleave_rows<uint32_t> : (per_word == 2 ? interleave_rows<uint16_t> : interleave_rows<uint8_t>);
+  function(from, lines, to);
 }
 
 inline void transpose_words(const uint32_t* from, int64_t from_stride, int64_t rows, int64_t cols,

@@ -51,12 +51,10 @@ inline void store_rows(const Output& output, const uint32_t* sums, int64_t strid
   const auto write = encoding.bits == 32
                          ? write_codes<uint32_t>
                          : (encoding.bits == 16 ? write_codes<uint16_t> : write_codes<uint8_t>);
-  const bool sums_are_codes = to.alpha == 1 && to.beta == 0 && to.row_scales == nullptr &&
-                              to.col_scales == nullptr && encoding.bits == 32;
   alignas(64) uint32_t codes[max_run];
   for (int64_t row = 0; row < rows; ++row, sums += stride) {
     uint8_t* data = to.data + row * to.row_stride;
-    if (sums_are_codes) {
+    if (to.takes_sums_as_they_are) {
       write(sums, cols, data, to.col_stride);
       continue;
     }
@@ -73,7 +71,7 @@ inline void store_rows(const Output& output, const uint32_t* sums, int64_t strid
   }
 }
 
-constexpr Movers movers = {unpack, decode, scale, join, transpose, subtract, store_rows};
+constexpr Movers movers = {unpack, decode, scale, join, interleave, transpose, subtract, store_rows};
 
 }  // namespace
 }  // namespace gemmbench::host_gemm

@@ -76,9 +76,12 @@ Words broadcast(const void* from) {
   }
 }
 
-/// A vector's worth of narrow unsigned numbers, one to a word.
+/// A vector's worth of unsigned numbers, one to a word.
 template <class Narrow>
 Words widen(const void* from) {
+  if constexpr (sizeof(Narrow) == 4) {
+    return load<Words>(from);
+  }
 #if defined(__AVX512F__)
   return as<Words>(sizeof(Narrow) == 1 ? _mm512_cvtepu8_epi32(load<__m128i>(from))
                                        : _mm512_cvtepu16_epi32(load<__m256i>(from)));
