@@ -1,4 +1,4 @@
-gemmbench_test(host_gemm SOURCES host_gemm_test.cpp LINK gemmbench_host_gemm)
+gemmbench_test(host_gemm SOURCES host_gemm_test.cpp LINK gemmbench_host_gemm gemmbench_verification)
 
 # A weak function in one of these objects could replace its namesake in all the others.
 add_test(NAME host_gemm.InstructionSetsShareNoCode
