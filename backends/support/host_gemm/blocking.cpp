@@ -39,7 +39,8 @@ int useful_threads(const Problem& problem, const Blocking& plan, int threads) {
 }
 
 bool is_mostly_packing(const Problem& problem, Role packed, const Blocking& plan) {
-  return runs_across_lines(problem, packed) && plan.streamed_lines <= band_lines && plan.packed_lines >= 64;
+  return runs_across_lines(problem, packed) && plan.streamed_lines <= band_lines &&
+         plan.packed_lines >= 64;
 }
 
 int64_t choose_block_lines(const Problem& problem, Role packed, const Blocking& plan, int panel) {
@@ -53,7 +54,7 @@ int64_t choose_block_lines(const Problem& problem, Role packed, const Blocking& 
   return std::min(plan.packed_lines, round_up(ceil_div(plan.packed_lines, blocks), panel));
 }
 
-int64_t choose_range_lines(const Problem& problem, const Blocking& plan) {
+int64_t choose_range_lines(const Problem& problem, const Blocking& plan, int strip_lines) {
   const int64_t others = problem.batch * plan.blocks;
   // Sums wait in scratch memory between blocks along K: 2 MiB of them at most.
   const bool keeps_sums = !plan.has_whole_k();
@@ -66,8 +67,9 @@ int64_t choose_range_lines(const Problem& problem, const Blocking& plan) {
                                    std::min(for_balance, plan.streamed_lines / shortest)});
   const int64_t multiple =
       others >= 8 * plan.threads ? 1 : plan.threads / std::gcd<int64_t>(others, plan.threads);
-  // 12 lines are whole strips, and whole cells of codes that are packed across lines.
-  return round_up(ceil_div(plan.streamed_lines, round_up(ranges, multiple)), 12);
+  // A range is whole strips, and whole cells of codes that are packed across lines.
+  return round_up(ceil_div(plan.streamed_lines, round_up(ranges, multiple)),
+                  std::lcm(strip_lines, 4));
 }
 
 }  // namespace
@@ -101,11 +103,12 @@ Blocking plan_blocking(const Problem& problem, Role packed, const Engine& engine
   const int64_t budget = block_budget_words() / (is_mostly_packing(problem, packed, plan) ? 4 : 1);
   const int64_t fitting = budget / (plan.block_lines * engine.chunk_size);
   // A block along K holds whole blocks of scales.
-  const int64_t unit = ceil_div(std::max({problem.a.type.block, problem.b.type.block, 1}), engine.chunk_length);
+  const int64_t unit =
+      ceil_div(std::max({problem.a.type.block, problem.b.type.block, 1}), engine.chunk_length);
   plan.block_chunks = even_part(plan.chunks, std::max(fitting, unit), unit);
   plan.block_chunks = std::min(plan.block_chunks, plan.chunks);
 
-  plan.range_lines = choose_range_lines(problem, plan);
+  plan.range_lines = choose_range_lines(problem, plan, engine.strip_lines);
   plan.ranges = ceil_div(plan.streamed_lines, plan.range_lines);
   plan.tasks = problem.batch * plan.blocks * plan.ranges;
   plan.threads = static_cast<int>(std::min<int64_t>(plan.threads, plan.tasks));

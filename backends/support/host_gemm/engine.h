@@ -101,7 +101,7 @@ struct Engine {
   Word word;
   int chunk_length;  ///< elements in a chunk
   int chunk_size;    ///< words in a decoded chunk: more than chunk_words if it carries scales
-  int strip_lines;
+  int strip_lines;   ///< divides 48
   /// The kernels add a constant to the strip's elements, so the product of the panel with a line
   /// of zeros has to be taken off the sums.
   bool offsets_strip;
@@ -171,7 +171,7 @@ struct Movers {
   /// Makes words of `per_word` rows at a time, for whole vectors of lines up to max_run.
   void (*interleave)(const Rows& from, int per_word, int64_t lines, const Scatter& to);
   /// to[col][row] = from[row][col], where an item is `group` words. With a group of 1 it reads
-  /// whole squares of 16 x 16, and writes rows of whole vectors.
+  /// whole squares of vectors, and writes rows of whole vectors.
   void (*transpose)(const uint32_t* from, int64_t from_stride, int64_t rows, int64_t cols,
                     int group, uint32_t* to, int64_t to_stride);
   /// Takes `offsets` off each row of integer sums.

@@ -25,7 +25,9 @@ Role other(Role role) {
   return role == Role::a ? Role::b : Role::a;
 }
 
-bool scales_lines(const Type& type) { return type.is_scaled() && type.scaling != Scaling::block; }
+bool scales_lines(const Type& type) {
+  return type.is_scaled() && type.scaling != Scaling::block;
+}
 
 Job make_job(const Problem& problem, Role packed, const Encoding& c_encoding, int threads) {
   const EngineChoice choice = choose_engine(problem, packed);
@@ -40,7 +42,9 @@ Job make_job(const Problem& problem, Role packed, const Encoding& c_encoding, in
           .packed = Loader(problem, packed, choice, true),
           .streamed = Loader(problem, other(packed), choice, false),
           .output = {.encoding = &c_encoding,
-.takes_sums_as_they_are = bytes == 4 && problem.alpha == 1.0 && problem.beta == 0.0 && !scales_lines(problem.a.type) && !scales_lines(problem.b.type),
+                     .takes_sums_as_they_are =
+                         bytes == 4 && problem.alpha == 1.0 && problem.beta == 0.0 &&
+                         !scales_lines(problem.a.type) && !scales_lines(problem.b.type),
                      .alpha = static_cast<float>(problem.alpha.real()),
                      .beta = static_cast<float>(problem.beta.real()),
                      .integer_alpha = wrapped(problem.alpha),

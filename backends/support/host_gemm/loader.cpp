@@ -155,7 +155,8 @@ Ahead Loader::later_strip(const Window& window, bool whole_k) const {
     const uint8_t* later = cell(window.batch, window.line + lines_ahead_, 0);
     return {later + window.chunk * step, chunk_bytes_, step};
   }
-  return {cell(window.batch, window.line + lines_ahead_, window.chunk * engine_->chunk_length), stride, chunk_bytes_};
+  return {cell(window.batch, window.line + lines_ahead_, window.chunk * engine_->chunk_length),
+          stride, chunk_bytes_};
 }
 
 void Loader::prefetch_scales(const Window& window) const {
@@ -163,7 +164,8 @@ void Loader::prefetch_scales(const Window& window) const {
   if (block == 0 || runs_across_) {
     return;
   }
-  const uint8_t* codes = scale_codes(window.batch, window.line + lines_ahead_, window.chunk * engine_->chunk_length);
+  const uint8_t* codes =
+      scale_codes(window.batch, window.line + lines_ahead_, window.chunk * engine_->chunk_length);
   const int64_t last = divide(window.chunks * engine_->chunk_length, block);
   for (int line = 0; line < engine_->strip_lines; ++line, codes += view_.scales_per_line) {
     for (int64_t at = 0; at < last + 64; at += 64) {
@@ -196,6 +198,18 @@ void Loader::read_along(int64_t batch, int64_t line, int64_t at, int64_t count,
   movers_->join(values, per_word_, shift_, 1, divide(count, per_word_), to);
 }
 
+void Loader::copy_lines(const Window& window, uint32_t* to, int64_t stride) const {
+  const Lines from = lines_at(window);
+  const int64_t bytes = std::min(window.chunks * chunk_bytes_,
+                                 view_.length * view_.cell_bytes - window.chunk * chunk_bytes_);
+  for (int64_t line = 0; line < window.lines; ++line, to += stride) {
+    std::fill_n(to + (window.chunks - 1) * chunk_words, chunk_words, 0);
+    if (bytes > 0) {
+      std::memcpy(to, from.data + line * from.stride, bytes);
+    }
+  }
+}
+
 void Loader::read_lines(const Window& window, uint32_t* to, int64_t stride) const {
   if (runs_across_) {
     alignas(64) uint32_t across[chunk_words * max_lines_across];
@@ -207,15 +221,13 @@ void Loader::read_lines(const Window& window, uint32_t* to, int64_t stride) cons
     }
     return;
   }
+  if (holds_words_ && view_.step == 1) {
+    copy_lines(window, to, stride);
+    return;
+  }
   const int64_t direct = std::clamp<int64_t>(direct_chunks_ - window.chunk, 0, window.chunks);
   if (direct > 0) {
-    const Lines from = lines_at(window);
-    for (int64_t line = 0; holds_words_ && line < window.lines; ++line) {
-      std::memcpy(to + line * stride, from.data + line * from.stride, direct * chunk_bytes_);
-    }
-    if (!holds_words_) {
-      decode_lines_(from, window.lines, direct, to, stride);
-    }
+    decode_lines_(lines_at(window), window.lines, direct, to, stride);
   }
   const int64_t length = engine_->chunk_length;
   const int64_t per_run = divide(max_run, engine_->chunk_length);
@@ -256,7 +268,8 @@ void Loader::read_across(const Window& window, uint32_t* to, int64_t stride) con
     uint32_t* run = values + part * distance;
     const int64_t present = at < view_.length ? window.lines : 0;
     if (present > 0) {
-      const uint8_t* later = cell(window.batch, window.line, std::min(at + ahead, view_.length - 1));
+      const uint8_t* later =
+          cell(window.batch, window.line, std::min(at + ahead, view_.length - 1));
       for (int64_t byte = 0; view_.line_stride == 1 && byte < run_bytes; byte += 64) {
         __builtin_prefetch(later + byte, 0, 2);
       }

@@ -39,8 +39,8 @@ class Loader {
   /// The leading chunks of each line that a kernel or a decoder can read where they are.
   int64_t direct_chunks() const { return direct_chunks_; }
   Lines lines_at(const Window& window) const;
-  /// What to prefetch while the first strip of a window is multiplied; null if nothing. `whole_k` says that lines are
-  /// read from end to end before the next strip.
+  /// What to prefetch while the first strip of a window is multiplied; null if nothing. `whole_k`
+  /// says that lines are read from end to end before the next strip.
   Ahead later_strip(const Window& window, bool whole_k) const;
 
   /// Prefetches the block scales that go with `later_strip`.
@@ -63,6 +63,7 @@ class Loader {
   bool read_line_scales(const Window& window, float* to) const;
 
  private:
+  void copy_lines(const Window& window, uint32_t* to, int64_t stride) const;
   void read_along(int64_t batch, int64_t line, int64_t at, int64_t count, uint32_t* to) const;
   const uint8_t* cell(int64_t batch, int64_t line, int64_t at) const;
   const uint8_t* scale_codes(int64_t batch, int64_t line, int64_t at) const;

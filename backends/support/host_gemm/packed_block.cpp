@@ -97,8 +97,6 @@ void PackedBlock::pack_across(const Loader& loader, const Window& window) {
 
 void PackedBlock::pack_along(const Loader& loader, const Window& window, const Panel& panel) {
   const PanelShape& shape = engine_->shapes[panel.shape];
-  const int64_t stride = staging_stride(*engine_, 0);
-  uint32_t* staged = staging_.data();
   for (int64_t line = 0; line < shape.lines; line += staged_lines) {
     const int64_t first = panel.first_line + line;
     const int64_t lines = std::min<int64_t>(staged_lines, shape.lines - line);
@@ -106,19 +104,33 @@ void PackedBlock::pack_along(const Loader& loader, const Window& window, const P
     for (int64_t chunk = 0; chunk < window.chunks; chunk += staged_chunks) {
       const int64_t chunks = std::min<int64_t>(staged_chunks, window.chunks - chunk);
       const int64_t words = chunks * engine_->chunk_size;
-      if (present > 0) {
-        loader.read_lines(
-            {window.batch, window.line + first, present, window.chunk + chunk, chunks}, staged,
-            stride);
-      }
-      for (int64_t absent = present; absent < lines; ++absent) {
-        std::fill_n(staged + absent * stride, words, 0);
-      }
+      const Window piece = {window.batch, window.line + first, present, window.chunk + chunk,
+                            chunks};
+      const Staged from = stage(loader, piece, lines);
       uint32_t* to = panel.words + chunk * engine_->chunk_size * shape.lines + line * shape.group;
-      movers_->transpose(staged, stride, lines, words / shape.group, shape.group, to,
+      movers_->transpose(from.words, from.stride, lines, words / shape.group, shape.group, to,
                          shape.lines * shape.group);
     }
   }
+}
+
+/// The words of `piece`, followed by lines of zeros up to `lines`.
+PackedBlock::Staged PackedBlock::stage(const Loader& loader, const Window& piece, int64_t lines) {
+  if (loader.holds_words() && piece.lines == lines &&
+      piece.chunk + piece.chunks <= loader.direct_chunks()) {
+    const Lines stored = loader.lines_at(piece);
+    if ((reinterpret_cast<uintptr_t>(stored.data) | stored.stride) % 4 == 0) {
+      return {reinterpret_cast<const uint32_t*>(stored.data), stored.stride / 4};
+    }
+  }
+  const int64_t stride = staging_stride(*engine_, 0);
+  if (piece.lines > 0) {
+    loader.read_lines(piece, staging_.data(), stride);
+  }
+  for (int64_t absent = piece.lines; absent < lines; ++absent) {
+    std::fill_n(staging_.data() + absent * stride, piece.chunks * engine_->chunk_size, 0);
+  }
+  return {staging_.data(), stride};
 }
 
 }  // namespace gemmbench::host_gemm

@@ -24,6 +24,12 @@ class PackedBlock {
   std::span<const Panel> panels() const { return panels_; }
 
  private:
+  struct Staged {
+    const uint32_t* words;
+    int64_t stride;
+  };
+
+  Staged stage(const Loader& loader, const Window& piece, int64_t lines);
   void lay_out(const Window& window);
   void pack_across(const Loader& loader, const Window& window);
   void pack_along(const Loader& loader, const Window& window, const Panel& panel);

@@ -86,24 +86,27 @@ void TaskRunner::pack(const Window& block) {
   std::fill_n(decoded_.data(), decoded_stride_, 0);
   for (int64_t chunk = 0; chunk < block.chunks; chunk += decoded_chunks) {
     Tile tile = {.strip = as_lines(decoded_.data(), 0),
-                     .chunks = std::min(decoded_chunks, block.chunks - chunk),
-                     .sums = offsets_.data(),
-.sums_stride = sums_stride_,
-                     .accumulates = block.chunk + chunk > 0};
-multiply_panels(tile, chunk, nullptr);
+                 .chunks = std::min(decoded_chunks, block.chunks - chunk),
+                 .sums = offsets_.data(),
+                 .sums_stride = sums_stride_,
+                 .accumulates = block.chunk + chunk > 0};
+    multiply_panels(tile, chunk, nullptr);
   }
 }
 
 void TaskRunner::multiply_band(const Window& band, const Sums& sums) {
   const Window done = multiply_in_place(band, sums);
   if (done.lines > 0 && done.chunks < band.chunks) {
-    multiply_decoded({band.batch, band.line, done.lines, band.chunk + done.chunks, band.chunks - done.chunks},
-                     band.chunk, sums);
+    multiply_decoded(
+        {band.batch, band.line, done.lines, band.chunk + done.chunks, band.chunks - done.chunks},
+        band.chunk, sums);
   }
   // Lines that run along K are decoded a strip at a time, so that the next one can be prefetched.
-  const int64_t at_once = job_->streamed.runs_across() ? band_lines : job_->choice.engine->strip_lines;
+  const int64_t at_once =
+      job_->streamed.runs_across() ? band_lines : job_->choice.engine->strip_lines;
   for (int64_t line = done.lines; line < band.lines; line += at_once) {
-    multiply_decoded({band.batch, band.line + line, std::min(at_once, band.lines - line), band.chunk, band.chunks},
+    multiply_decoded({band.batch, band.line + line, std::min(at_once, band.lines - line),
+                      band.chunk, band.chunks},
                      band.chunk, {sums.data + line * sums.stride, sums.stride, sums.in_c});
   }
 }
@@ -143,12 +146,14 @@ void TaskRunner::multiply_decoded(const Window& strips, int64_t first_chunk, con
   const int strip_lines = job_->choice.engine->strip_lines;
   const int64_t end = strips.chunk + strips.chunks;
   for (int64_t chunk = strips.chunk; chunk < end; chunk += decoded_chunks) {
-    const Window piece = {strips.batch, strips.line, strips.lines, chunk, std::min(decoded_chunks, end - chunk)};
+    const Window piece = {strips.batch, strips.line, strips.lines, chunk,
+                          std::min(decoded_chunks, end - chunk)};
     loader.read_lines(piece, decoded_.data(), decoded_stride_);
     loader.prefetch_scales(piece);
     for (int64_t line = 0; line < piece.lines; line += strip_lines) {
       for (int64_t absent = piece.lines; absent < line + strip_lines; ++absent) {
-        std::fill_n(decoded_.data() + absent * decoded_stride_, piece.chunks * job_->choice.engine->chunk_size, 0);
+        std::fill_n(decoded_.data() + absent * decoded_stride_,
+                    piece.chunks * job_->choice.engine->chunk_size, 0);
       }
       Tile tile = {.strip = as_lines(decoded_.data() + line * decoded_stride_, decoded_stride_),
                    .chunks = piece.chunks,
@@ -183,8 +188,8 @@ void TaskRunner::write_band(const Window& band, const Window& block, const Sums&
     movers.subtract(offsets_.data(), band.lines, block.lines, sums.data, sums.stride);
   }
   if (sums.in_c) {
- return;
-}
+    return;
+  }
   alignas(64) float band_scales[band_lines];
   alignas(64) float block_scales[max_run];
   Output to = job_->output;

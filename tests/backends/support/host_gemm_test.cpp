@@ -1,5 +1,6 @@
 #include "backends/support/host_gemm/host_gemm.h"
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <cstdlib>
@@ -59,6 +60,7 @@ void fill(const MatrixView& view, std::mt19937& random) {
 
 std::vector<double> values_of(const MatrixView& view, int64_t batch) {
   std::vector<double> values;
+  values.reserve(view.lines * view.length);
   for (int64_t i = 0; i < view.lines * view.length; ++i) {
     values.push_back(view.value(batch, i / view.length, i % view.length).real());
   }
@@ -195,16 +197,20 @@ TEST_P(EachInstructionSet, ProblemsOfSeveralBlocksAreExact) {
   for (const char* text : {"m=20,n=50,k=14001,types=f32,beta=1", "m=270,n=260,k=9,types=bf16",
                            "m=2,n=1100,k=600,types=f16,layout=nn", "m=9,n=13,k=70001,types=i8",
                            "m=13,n=14,k=70016,types=mxfp4", "m=50,n=70,k=192,types=mxfp4",
-                           "m=3,n=500,k=700,types=bf16,mxfp4", "m=53,n=60,k=1100,layout=tn", "m=64,n=64,k=2100,types=i8,layout=nn", "m=1,n=9000,k=40,types=bf16,layout=nn", "m=128,n=128,k=33"}) {
+                           "m=3,n=500,k=700,types=bf16,mxfp4", "m=53,n=60,k=1100,layout=tn",
+                           "m=64,n=64,k=2100,types=i8,layout=nn",
+                           "m=1,n=9000,k=40,types=bf16,layout=nn", "m=128,n=128,k=33"}) {
     expect_right_product(problem_of(text), random_);
   }
 }
 
 void expect_to_keep_contract(const Problem& problem, uint64_t seed) {
   HostGemm gemm(problem, 2);
-  const Verdict verdict = testing::verify(
-      problem, gemm.contract(), [&](const Addresses& addresses) { gemm.run(addresses); }, {.seed = seed, .repeat = 1});
-  EXPECT_TRUE(verdict.right) << to_case(problem) << " with " << gemm.description() << ", seed " << seed << ": " << verdict.message;
+  const Verdict verdict = testing::verify(problem, gemm.contract(),
+                                          [&](const Addresses& addresses) { gemm.run(addresses); },
+                                          {.seed = seed, .repeat = 1});
+  EXPECT_TRUE(verdict.right) << to_case(problem) << " with " << gemm.description() << ", seed "
+                             << seed << ": " << verdict.message;
 }
 
 TEST_P(EachInstructionSet, RandomProblemsKeepTheirContract) {
@@ -215,7 +221,8 @@ TEST_P(EachInstructionSet, RandomProblemsKeepTheirContract) {
 }
 
 TEST_P(EachInstructionSet, LongSumsKeepTheirContract) {
-  for (const char* types : {"f32", "bf16", "f16", "u8,i8", "bf16,mxfp4", "mxfp4", "mxfp8", "nvfp4"}) {
+  for (const char* types :
+       {"f32", "bf16", "f16", "u8,i8", "bf16,mxfp4", "mxfp4", "mxfp8", "nvfp4"}) {
     expect_to_keep_contract(problem_of(fmt::format("m=12,n=18,k=4096,types={}", types)), random_());
   }
 }

@@ -162,7 +162,9 @@ void interleave_rows(const Rows& from, int64_t lines, const Scatter& scatter) {
 }
 
 inline void interleave(const Rows& from, int per_word, int64_t lines, const Scatter& to) {
-  const auto function = per_word == 1 ? interleave_rows<uint32_t> : (per_word == 2 ? interleave_rows<uint16_t> : interleave_rows<uint8_t>);
+  const auto function =
+      per_word == 1 ? interleave_rows<uint32_t>
+                    : (per_word == 2 ? interleave_rows<uint16_t> : interleave_rows<uint8_t>);
   function(from, lines, to);
 }
 

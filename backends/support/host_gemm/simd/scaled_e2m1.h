@@ -3,10 +3,10 @@
 // mxfp4 x mxfp4 on the 8-bit integer units. Doubled e2m1 values are integers from -12 to 12, so the
 // sum over a block is exact, and only then is it scaled and added in f32.
 //
-// A chunk has two blocks. In a panel it is 16 words of bytes, two scales as f32 and two corrections.
-// A line of a strip has the bytes of all its chunks first, and then all their scales. Those bytes
-// are raised by 12, since vpdpbusd wants one side unsigned, so each block's sum starts from the
-// correction: -12 times the sum of the panel's bytes.
+// A chunk has two blocks. In a panel it is 16 words of bytes, two scales as f32 and two
+// corrections. A line of a strip has the bytes of all its chunks first, and then all their scales.
+// Those bytes are raised by 12, since vpdpbusd wants one side unsigned, so each block's sum starts
+// from the correction: -12 times the sum of the panel's bytes.
 
 #include "backends/support/host_gemm/simd/make_engine.h"
 
@@ -26,12 +26,15 @@ constexpr int8_t strip_offset = 12;
 template <int8_t Offset>
 Words chunk_bytes(const Lines& from, int64_t line, int64_t chunk) {
   constexpr Vector<int8_t, 16> doubled = {0, 1, 2, 3, 4, 6, 8, 12, 0, -1, -2, -3, -4, -6, -8, -12};
-  const __m512i pairs = _mm512_cvtepu8_epi16(load<__m256i>(from.data + line * from.stride + chunk * 32));
+  const __m512i pairs =
+      _mm512_cvtepu8_epi16(load<__m256i>(from.data + line * from.stride + chunk * 32));
   const __m512i nibbles = (pairs | _mm512_slli_epi16(pairs, 4)) & _mm512_set1_epi8(0xf);
-  return as<Words>(_mm512_shuffle_epi8(_mm512_broadcast_i32x4(as<__m128i>(doubled + Offset)), nibbles));
+  return as<Words>(
+      _mm512_shuffle_epi8(_mm512_broadcast_i32x4(as<__m128i>(doubled + Offset)), nibbles));
 }
 
-inline void decode_strip(const Lines& lines, int64_t count, int64_t chunks, uint32_t* to, int64_t to_stride) {
+inline void decode_strip(const Lines& lines, int64_t count, int64_t chunks, uint32_t* to,
+                         int64_t to_stride) {
   const Lines from = lines;
   for (int64_t line = 0; line < count; ++line, to += to_stride) {
 #pragma GCC unroll 4
@@ -40,7 +43,8 @@ inline void decode_strip(const Lines& lines, int64_t count, int64_t chunks, uint
     }
     for (int64_t block = 0; block < chunks * blocks; block += lanes) {
       const __mmask16 present = (1U << smaller(chunks * blocks - block, lanes)) - 1;
-      const auto codes = as<Words>(_mm512_cvtepu8_epi32(_mm_maskz_loadu_epi8(present, from.scales + line * from.scale_stride + block)));
+      const auto codes = as<Words>(_mm512_cvtepu8_epi32(
+          _mm_maskz_loadu_epi8(present, from.scales + line * from.scale_stride + block)));
       // With the top bit of the mantissa set, the lowest exponent is 2^-127 and the highest NaN.
       const Words scales = (codes == 0 || codes == 255) ? codes << 23 | 1U << 22 : codes << 23;
       store(to + chunks * chunk_words + block, scales);
@@ -48,7 +52,8 @@ inline void decode_strip(const Lines& lines, int64_t count, int64_t chunks, uint
   }
 }
 
-inline void decode_panel(const Lines& from, int64_t lines, int64_t chunks, uint32_t* to, int64_t to_stride) {
+inline void decode_panel(const Lines& from, int64_t lines, int64_t chunks, uint32_t* to,
+                         int64_t to_stride) {
   const auto* scale_values = static_cast<const float*>(from.table);
   for (int64_t line = 0; line < lines; ++line) {
     for (int64_t chunk = 0; chunk < chunks; ++chunk) {
@@ -72,8 +77,8 @@ inline void decode_panel(const Lines& from, int64_t lines, int64_t chunks, uint3
 /// Adds `Count` blocks of a chunk, from `first` on. Their sums are independent, so with one vector
 /// to a line, two blocks side by side hide the latency of vpdpbusd.
 template <int Count, int Vectors>
-[[gnu::always_inline]] inline void add_blocks(const WordReader<1>& strip, int64_t first_word, int64_t first_scale,
-                                              const uint32_t* panel, int first,
+[[gnu::always_inline]] inline void add_blocks(const WordReader<1>& strip, int64_t first_word,
+                                              int64_t first_scale, const uint32_t* panel, int first,
                                               Floats (&sums)[strip_lines][Vectors]) {
   constexpr int width = Vectors * lanes;
   constexpr int tile_size = strip_lines * Vectors;
@@ -81,7 +86,8 @@ template <int Count, int Vectors>
 #pragma GCC unroll 16
   for (int i = 0; i < Count * tile_size; ++i) {
     const uint32_t* corrections = panel + (corrections_at + first + i / tile_size) * width;
-    exact[i / tile_size][i % tile_size / Vectors][i % Vectors] = load<Words>(corrections + i % Vectors * lanes);
+    exact[i / tile_size][i % tile_size / Vectors][i % Vectors] =
+        load<Words>(corrections + i % Vectors * lanes);
   }
 #pragma GCC unroll 16
   for (int i = 0; i < Count * block_words; ++i) {
@@ -95,7 +101,8 @@ template <int Count, int Vectors>
     const int v = i % Vectors;
     const Floats scale = as<Floats>(strip.read(line, first_scale + block)) *
                          load<Floats>(panel + (scales_at + block) * width + v * lanes);
-    sums[line][v] += __builtin_convertvector(as<Ints>(exact[i / tile_size][line][v]), Floats) * scale;
+    sums[line][v] +=
+        __builtin_convertvector(as<Ints>(exact[i / tile_size][line][v]), Floats) * scale;
   }
 }
 
