@@ -119,7 +119,7 @@ void add_headline_columns(std::vector<ResultColumn>& to) {
           column("time_s", &Result::time_s, "Median time of a launch", "kernel_seconds"),
           column("gflops", &Result::gflops, "Useful operations a second", "throughput_flops", 1e9),
           column("effective_bits", &Result::effective_bits,
-                 "Measured precision of the accumulation", "effective_bits"),
+                 "Measured precision of the accumulation", "effective_binary_digits"),
           column("gbytes_per_s", &Result::gbytes_per_s, "Least memory traffic a second",
                  "throughput_bytes_per_second", 1e9),
           column("roofline_percent", &Result::roofline_percent,

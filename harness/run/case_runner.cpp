@@ -158,7 +158,6 @@ void CaseRunner::time(Attempt& attempt, DeviceRig& rig, Verification& verificati
     result.message = "not timed: the device gave no usable sample";
     return;
   }
-  result.cache = settings_.cold_cache ? "cold" : "warm";
   result.time_s = summary.median_s;
   result.time_spread = summary.spread;
   result.samples = summary.samples;

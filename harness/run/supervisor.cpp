@@ -123,6 +123,8 @@ std::vector<Case> Supervisor::plan_one(size_t backend, const Workload& workload,
                         .target = device.target,
                         .mode = device.mode,
                         .driver_version = device.driver_version}};
+  // It is part of the series, which a case must stay in when it fails before it is timed.
+  blank.result.cache = settings_.cold_cache ? "cold" : "warm";
   try {
     Reply reply = workers_[backend]->ask({.kind = Request::Kind::plan, .subject = blank});
     for (const std::string& kernel : reply.offered_kernels) {
