@@ -66,7 +66,7 @@ std::string describe_device(const Result& result) {
 
 std::string format_figure(double value) {
   const double decimals = value > 0 ? 2 - std::floor(std::log10(value)) : 0;
-  return fmt::format("{:.{}f}", value, static_cast<int>(std::clamp(decimals, 0.0, 4.0)));
+  return fmt::format("{:.{}f}", value, static_cast<int>(std::clamp(decimals, 0.0, 3.0)));
 }
 
 std::string describe_counts(const Run& run) {

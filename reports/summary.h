@@ -15,7 +15,7 @@ std::string verdict(const Result& result);
 /// The device's name, and its mode unless that is hardware or the name says it.
 std::string describe_device(const Result& result);
 
-/// A figure with three significant digits or more, and no exponent: "0.0123", "12.3", "123456".
+/// A figure with about three significant digits and no exponent: "0.012", "12.3", "123456".
 std::string format_figure(double value);
 
 /// "37 cases: 35 pass, 1 unsupported, 1 wrong", and how many never ran, if any.

@@ -17,8 +17,6 @@ namespace gemmbench {
 namespace {
 
 constexpr size_t table_width = 120;
-/// The status comes last, so that the rare long one disturbs no other column.
-constexpr size_t status_width = 7;
 constexpr size_t max_remark_lines = 20;
 
 constexpr std::string_view erase_line = "\r\x1b[K";
@@ -82,11 +80,12 @@ std::string paragraph(std::string_view label, std::string_view text) {
 std::string describe_devices(std::span<const Result> planned) {
   const auto kernel_key = [](const Result& result) { return result.kernel; };
   std::string out;
-  for (const Group& device : group_by(as_group(planned), device_key)) {
+  for (Group& device : group_by(as_group(planned), device_key)) {
     const Result& first = *device.front();
     std::string line = fmt::format("{}: {}", first.backend, describe_device(first));
-    if (!first.kernel.empty() && group_by(device, kernel_key).size() == 1) {
-      line += fmt::format(", kernel {}", first.kernel);
+    std::erase_if(device, [](const Result* result) { return result->kernel.empty(); });
+    if (group_by(device, kernel_key).size() == 1) {
+      line += fmt::format(", kernel {}", device.front()->kernel);
     }
     out += printable_line(line) + "\n";
   }
@@ -144,7 +143,12 @@ TerminalReport::TerminalReport(std::FILE* out, bool interactive)
 
 void TerminalReport::begin(std::span<const Result> planned) {
   const size_t width = std::max(table_width, interactive_ ? window_width(out_) : 0);
-  columns_ = choose_terminal_columns(planned, width - status_width);
+  // The status comes last, so that the rare long one disturbs no other column.
+  size_t status_width = std::string_view("compiled").size();
+  for (const Result& result : planned) {
+    status_width = std::max(status_width, verdict(result).size());
+  }
+  columns_ = choose_terminal_columns(planned, width - status_width - 1);
   std::string titles;
   for (const TerminalColumn& column : columns_) {
     titles += column.pad(column.title) + " ";

@@ -24,7 +24,10 @@ std::string figure(std::optional<double> value) {
 }
 
 std::string percent(std::optional<double> value, double factor, int decimals) {
-  return value ? fmt::format("{:.{}f}%", *value * factor, decimals) : "";
+  if (!value) {
+    return "";
+  }
+  return fmt::format("{:.{}f}%", *value * factor, *value * factor < 99.9 ? decimals : 0);
 }
 
 /// The letters, then the axes along which A and B pack their codes unless both use K.
@@ -104,7 +107,9 @@ constexpr auto candidates = std::to_array<Candidate>({
 
 bool is_shown(const Candidate& candidate, std::span<const Result> planned) {
   if (candidate.applies == nullptr) {
-    return group_by(as_group(planned), candidate.text).size() > 1;
+    Group named = as_group(planned);
+    std::erase_if(named, [&](const Result* result) { return candidate.text(*result).empty(); });
+    return group_by(named, candidate.text).size() > 1;
   }
   return std::ranges::any_of(planned, candidate.applies);
 }

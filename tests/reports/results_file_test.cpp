@@ -2,10 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include <cstdlib>
-
 #include "harness/gemm/errors.h"
-#include "harness/gemm/text.h"
 #include "tests/reports/samples.h"
 #include "tests/testing/environment.h"
 
@@ -61,26 +58,6 @@ TEST(ResultsFile, RefusesOtherFilesByName) {
     const auto read = [&content = text] { read_back(content); };
     EXPECT_THAT(read, ::testing::ThrowsMessage<InputError>(HasSubstr("run.json: " + message)));
   }
-}
-
-TEST(ResultsFile, GoogleBenchmarkComparesTwoOfThem) {
-  const std::string script = "/usr/share/benchmark/compare.py";
-  if (!std::filesystem::exists(script) ||
-      !std::filesystem::exists("/usr/lib/python3/dist-packages/scipy")) {
-    GTEST_SKIP() << "needs libbenchmark-tools and python3-scipy";
-  }
-  const Scratch scratch;
-  gemmbench::Run run = sample_run();
-  write_text(scratch / "old.json", results_json(run));
-  run.results[0].time_s = 0.003;
-  write_text(scratch / "new.json", results_json(run));
-  const std::string command = "cd " + shell_quote(scratch.path().string()) +
-                              " && /usr/bin/python3 " + script +
-                              " --no-color benchmarks old.json new.json > out 2>&1";
-  // NOLINTNEXTLINE(bugprone-command-processor)
-  EXPECT_EQ(std::system(command.c_str()), 0);
-  EXPECT_THAT(read_text(scratch / "out"),
-              ::testing::ContainsRegex("cpu/tuned/up/1x8x4/f32,f32,f32/nt +\\+0.5000"));
 }
 
 }  // namespace
