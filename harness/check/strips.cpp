@@ -40,6 +40,20 @@ void for_each_code(const MatrixView& view, const Strip& strip, const Use& use) {
   }
 }
 
+/// Lets memory work while values are drawn; otherwise the two take turns. g++ deletes calls to a
+/// function that only prefetches, unless it is inlined first.
+[[gnu::always_inline]] inline void prefetch_next(const MatrixView& view, const Strip& strip) {
+  constexpr int cache_line = 64;
+  if (strip_stride(view, strip) != view.cell_bytes) {
+    return;
+  }
+  const int bytes = strip.count * view.cell_bytes;
+  const auto next = reinterpret_cast<uintptr_t>(strip_address(view, strip)) + bytes;
+  for (int offset = 0; offset < bytes; offset += cache_line) {
+    __builtin_prefetch(reinterpret_cast<void*>(next + offset), 1, 2);
+  }
+}
+
 template <class T>
 void fill_packed(const MatrixView& view, const Strip& strip, const StripSource<T>& source) {
   alignas(64) std::array<T, max_strip> values;
@@ -201,6 +215,7 @@ void fill_operand(const MatrixView& view, const StripSource<T>& source) {
       fill_packed(view, strip, source);
       return;
     }
+    prefetch_next(view, strip);
     alignas(64) std::array<T, max_strip> values;
     source(strip, values.data());
     encode_values(format, values.data(), strip.count, strip_address(view, strip),
