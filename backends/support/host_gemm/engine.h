@@ -45,6 +45,8 @@ struct Ahead {
   const uint8_t* data;
   int64_t stride;  ///< bytes from line to line
   int64_t step;    ///< bytes from chunk to chunk
+  int64_t jump_after;  ///< chunks; 0 for never
+  int64_t jump;        ///< bytes
 };
 
 /// One call of an inner kernel: a strip of lines times a packed panel.

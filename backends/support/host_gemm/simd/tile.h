@@ -27,24 +27,21 @@ class WordReader {
   int64_t stride_;
 };
 
-/// Brings the next strip into L2 while this one is multiplied.
+/// Asks for the memory that later chunks or strips will need.
 class Prefetcher {
  public:
-  explicit Prefetcher(const Tile& tile)
-      : at_(tile.ahead.data), stride_(tile.ahead.stride), step_(tile.ahead.step) {}
+  explicit Prefetcher(const Tile& tile) : ahead_(tile.ahead) {}
 
   void next_chunk() {
 #pragma GCC unroll 8
     for (int line = 0; line < strip_lines; ++line) {
-      __builtin_prefetch(at_ + line * stride_, 0, 2);
+      __builtin_prefetch(ahead_.data + line * ahead_.stride, 0, 2);
     }
-    at_ += step_;
+    ahead_.data += ahead_.step + (--ahead_.jump_after == 0 ? ahead_.jump : 0);
   }
 
  private:
-  const uint8_t* at_;
-  int64_t stride_;
-  int64_t step_;
+  Ahead ahead_;
 };
 
 /// Adds up each `Group` neighbouring lanes, and writes the results.
