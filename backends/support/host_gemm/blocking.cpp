@@ -28,7 +28,7 @@ int64_t even_part(int64_t total, int64_t limit, int64_t unit) {
 }
 
 /// Waking a thread costs about as much as this many multiply-adds of words.
-constexpr double work_per_thread = 400'000;
+constexpr double work_per_thread = 300'000;
 
 int useful_threads(const Problem& problem, const Blocking& plan, int threads) {
   // Reading a word or writing a result takes as long as multiplying by about 8 lines.

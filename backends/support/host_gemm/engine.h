@@ -43,8 +43,8 @@ struct Lines {
 /// Memory that a kernel prefetches: as many lines as a strip has.
 struct Ahead {
   const uint8_t* data;
-  int64_t stride;  ///< bytes from line to line
-  int64_t step;    ///< bytes from chunk to chunk
+  int64_t stride;      ///< bytes from line to line
+  int64_t step;        ///< bytes from chunk to chunk
   int64_t jump_after;  ///< chunks; 0 for never
   int64_t jump;        ///< bytes
 };
