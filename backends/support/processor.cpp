@@ -1,12 +1,14 @@
 #include "backends/support/processor.h"
 
 #include <fmt/format.h>
+#include <omp.h>
 #include <sched.h>
 #include <sys/utsname.h>
 
 #include <filesystem>
 #include <fstream>
 #include <set>
+#include <vector>
 
 #include "harness/gemm/text.h"
 
@@ -52,6 +54,20 @@ std::string processor_name() {
     }
   }
   return processor_architecture();
+}
+
+void undo_openmp_binding() {
+  cpu_set_t all{};
+  for (int place = 0; place < omp_get_num_places(); ++place) {
+    std::vector<int> processors(omp_get_place_num_procs(place));
+    omp_get_place_proc_ids(place, processors.data());
+    for (const int processor : processors) {
+      CPU_SET(processor, &all);
+    }
+  }
+  if (CPU_COUNT(&all) > 0) {
+    sched_setaffinity(0, sizeof all, &all);
+  }
 }
 
 int64_t last_level_cache_bytes() {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "backends/support/processor.h"
 #include "harness/cli/commands.h"
 #include "harness/gemm/errors.h"
 #include "harness/gemm/text.h"
@@ -40,6 +41,7 @@ int dispatch(const std::string& program, const std::vector<std::string>& argumen
   if (first == worker_argument) {
     return serve_as_worker();
   }
+  undo_openmp_binding();
   if (first == "--version") {
     fmt::print("gemmbench {}\n", version);
     return exit_success;

@@ -1,5 +1,6 @@
 """The CPU backend's kernels, and the comparison with peers, through the command line."""
 
+import os
 import subprocess
 import sys
 
@@ -52,6 +53,27 @@ def test_a_library_that_does_not_load_is_bad_input(gemmbench, tmp_path):
     outcome = gemmbench(*ODD_SHAPE, "--library", "notes.so")
     assert outcome.status == 2
     assert "notes.so" in outcome.stderr
+
+
+def test_openmp_binding_does_not_confine_the_worker(gemmbench, require_tool, tmp_path):
+    (tmp_path / "probe.c").write_text(
+        "#include <omp.h>\n#include <stdio.h>\n"
+        "const char* openblas_get_config(void) {\n"
+        '  static char text[16];\n  sprintf(text, "%d", omp_get_num_places());\n  return text;\n}'
+    )
+    compile_probe = [
+        require_tool("cc"),
+        "-shared",
+        "-fPIC",
+        "-fopenmp",
+        "probe.c",
+        "-o",
+        "probe.so",
+    ]
+    subprocess.run(compile_probe, cwd=tmp_path, check=True)
+    bound = {"OMP_PROC_BIND": "true", "OMP_PLACES": "threads"}
+    case = gemmbench(*ODD_SHAPE, "--library", "probe.so", env=bound).case
+    assert int(case["kernel_version"]) == len(os.sched_getaffinity(0))
 
 
 def test_the_comparison_divides_by_the_peer_and_marks_an_absent_one(source, build):
