@@ -44,17 +44,13 @@ def onednn_environment(library: Path | None) -> dict[str, str]:
     return environment
 
 
-def openblas_environment() -> dict[str, str]:
-    """OpenBLAS goes by the processor's model, and leaves AVX-512 unused on unknown ones."""
-    if "OPENBLAS_CORETYPE" in os.environ or "avx512vl" not in Path("/proc/cpuinfo").read_text():
-        return {}
-    return {"OPENBLAS_CORETYPE": "SkylakeX"}
-
-
 class Contenders:
     def __init__(self, options: argparse.Namespace) -> None:
         self.options = options
         self.program = [options.build / "bin/gemmbench", "--threads", str(options.threads)]
+        # The cpu backend binds its threads when it has every processor, so the peers get the same.
+        uses_all = options.threads == len(os.sched_getaffinity(0))
+        self.binding = {"OMP_PROC_BIND": "close"} if uses_all else {}
         self.versions: set[str] = set()
         self.known: dict[tuple[str, str], Figure] = {}
         self.built: set[str] = set()
@@ -84,9 +80,7 @@ class Contenders:
             native = case.replace("types=i8", "types=u8,i8")
             result = self.run_case(native, ["--kernel", "onednn", *packing], environment)
         elif name == OPENBLAS:
-            result = self.run_case(
-                case, ["--library", self.options.openblas], openblas_environment()
-            )
+            result = self.run_case(case, ["--library", self.options.openblas])
         else:
             result = self.run_case(case, ["--kernel", "tuned"])
         if version := result.get("kernel_version"):
@@ -116,7 +110,9 @@ class Contenders:
             return {"status": "absent"}
         driver = self.build_peer("peer_ggml")
         command = [driver, self.options.ggml, case, str(self.options.threads), weights]
-        done = subprocess.run(command, capture_output=True, text=True)
+        done = subprocess.run(
+            command, env=os.environ | self.binding, capture_output=True, text=True
+        )
         if done.returncode != 0:
             return {"status": "failed", "message": done.stderr}
         return json.loads(done.stdout)
@@ -124,7 +120,9 @@ class Contenders:
     def run_eigen(self, case: str) -> dict[str, Any]:
         if not (self.options.eigen / "Eigen/Core").exists():
             return {"status": "absent"}
-        return self.run_case(case, ["--backend", f"{self.build_peer('peer_eigen')}.so"])
+        return self.run_case(
+            case, ["--backend", f"{self.build_peer('peer_eigen')}.so"], self.binding
+        )
 
     def build_peer(self, target: str) -> Path:
         build = self.options.build

@@ -64,7 +64,8 @@ def benchdnn_cost(contenders: Contenders, cases: list[dict[str, str]]) -> Cost:
     """One pass that checks, and one that times with the budget that gemmbench has."""
     options = contenders.options
     problems = [argument for case in cases for argument in benchdnn_arguments(case)]
-    environment = onednn_environment(options.onednn) | {"OMP_NUM_THREADS": str(options.threads)}
+    environment = onednn_environment(options.onednn) | contenders.binding
+    environment["OMP_NUM_THREADS"] = str(options.threads)
     passes = [
         cost_of([options.benchdnn, "--matmul", *mode, *problems], environment)
         for mode in (["--mode=C"], ["--mode=P", "--max-ms-per-prb=100"])
