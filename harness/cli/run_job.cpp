@@ -84,8 +84,8 @@ Run run_job(const CommandLine& line, RunOptions options, std::span<const Workloa
       terminal.progress("compile", done, total, std::nullopt);
     });
     execute_all(supervisor, cases, terminal, run);
-  } catch (
-      const Interrupted&) {  // NOLINT(bugprone-empty-catch): what has finished is still written
+  } catch (const Interrupted&) {  // NOLINT(bugprone-empty-catch)
+    // What has finished is still written.
   }
   run.info.wall_s = stopwatch.seconds();
   terminal.end(run);

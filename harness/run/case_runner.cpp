@@ -43,7 +43,10 @@ bool accept(const Verdict& verdict, Result& result) {
 }  // namespace
 
 CaseRunner::CaseRunner(Device& device, const DeviceInfo& info, const RunSettings& settings)
-    : device_(device), info_(info), settings_(settings), arena_(device, info) {}
+    : device_(device),
+      info_(info),
+      settings_(settings),
+      arena_(device, info, settings.memory_bytes) {}
 
 Result CaseRunner::run(const Case& planned, const Execution& execution,
                        const StageCallback& on_stage) {

@@ -75,6 +75,9 @@ Buffer allocate(Device& device, int64_t bytes) {
 
 std::byte* Arena::reserve(int64_t bytes) {
   if (bytes > capacity_) {
+    // Pages that are never touched cost nothing, and those of a buffer that is outgrown are wasted.
+    constexpr int64_t room_to_grow = 64;
+    bytes = std::max(bytes, std::min(room_to_grow * bytes, limit_bytes_ / 2));
     buffer_.reset();
     capacity_ = 0;
     buffer_ = source_ != nullptr ? allocate(*source_, bytes + page_bytes)

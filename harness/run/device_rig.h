@@ -19,13 +19,15 @@ using Buffer = std::unique_ptr<std::byte, std::function<void(void*)>>;
 class Arena {
  public:
   /// Memory comes from the device if that works on host memory.
-  Arena(Device& device, const DeviceInfo& info) : source_(info.host_memory ? &device : nullptr) {}
+  Arena(Device& device, const DeviceInfo& info, int64_t limit_bytes)
+      : source_(info.host_memory ? &device : nullptr), limit_bytes_(limit_bytes) {}
 
   /// Page-aligned, and valid until the next call.
   std::byte* reserve(int64_t bytes);
 
  private:
   Device* source_;
+  int64_t limit_bytes_;
   Buffer buffer_;
   int64_t capacity_ = 0;
 };
