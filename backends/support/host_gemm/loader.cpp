@@ -14,7 +14,6 @@ namespace {
 constexpr int max_per_word = 4;
 /// Memory's latency times a core's bandwidth, with room to spare.
 constexpr int64_t prefetch_bytes = 8192;
-constexpr int64_t long_strip_bytes = 96 << 10;
 
 bool holds_words_of(const Type& type, Word word) {
   switch (word) {
@@ -150,10 +149,10 @@ Ahead Loader::later_strip(const Window& window, bool whole_k) const {
     return {};
   }
   const int64_t stride = view_.line_stride * view_.cell_bytes;
-  if (holds_words_ && engine_->strip_lines * window.chunks * chunk_bytes_ > long_strip_bytes) {
-    // A whole strip ahead would crowd the panels out of L2. Stay just ahead in these lines, and
+  constexpr int64_t lead = 16;
+  if (holds_words_ && window.chunks >= 2 * lead) {
+    // A whole strip ahead would leave L1 before its turn. Stay just ahead in these lines, and
     // move on to the next strip's as they end.
-    constexpr int64_t lead = 16;
     const int64_t chunks = std::min(window.chunks, direct_chunks_ - window.chunk);
     return {.data = lines_at(window).data + lead * chunk_bytes_,
             .stride = stride,

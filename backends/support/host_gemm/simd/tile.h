@@ -35,7 +35,7 @@ class Prefetcher {
   void next_chunk() {
 #pragma GCC unroll 8
     for (int line = 0; line < strip_lines; ++line) {
-      __builtin_prefetch(ahead_.data + line * ahead_.stride, 0, 2);
+      __builtin_prefetch(ahead_.data + line * ahead_.stride);
     }
     ahead_.data += ahead_.step + (--ahead_.jump_after == 0 ? ahead_.jump : 0);
   }
