@@ -9,6 +9,7 @@
 #include "reports/grouping.h"
 #include "reports/printable.h"
 #include "reports/series.h"
+#include "reports/summary.h"
 
 namespace gemmbench {
 namespace {
@@ -85,6 +86,10 @@ void add_suite(pugi::xml_node suites, const Group& results, const Run& run,
       set(test, "time", fmt::format("{:.9f}", *result->time_s));
     }
     add_outcome(test, *result);
+    if (no_longer_fails(*result)) {
+      test.append_child("system-err").text() =
+          printable_line("no longer fails; it was expected to: " + result->expected).c_str();
+    }
     test.append_child("system-out").text() = describe(*result).c_str();
   }
   set_totals(suite);

@@ -30,13 +30,12 @@ std::string reason(std::string_view text) {
   return markdown_text(shortened(printable_line(text), 240));
 }
 
-std::string outcome(const Result& result) {
+std::string measured_outcome(const Result& result) {
   if (result.status == Status::compiled) {
     return "Compiles; not checked";
   }
   if (result.status != Status::pass) {
-    return fmt::format("No: {}{}{}{}{}", to_string(result.status),
-                       result.expected.empty() ? "" : " (expected)",
+    return fmt::format("No: {}{}{}{}{}", to_string(result.status), expectation_remark(result),
                        result.mode == Mode::emulated ? " (emulated)" : "",
                        result.message.empty() ? "" : ": ", reason(result.message));
   }
@@ -51,6 +50,15 @@ std::string outcome(const Result& result) {
     text += fmt::format(" (checked: {})", reason(result.checked_shape));
   }
   return text;
+}
+
+std::string outcome(const Result& result) {
+  if (result.expected.empty()) {
+    return measured_outcome(result);
+  }
+  return fmt::format("{}. {}: {}", measured_outcome(result),
+                     no_longer_fails(result) ? "**No longer fails**" : "Known",
+                     reason(result.expected));
 }
 
 std::string legality(const Result& result) {

@@ -102,6 +102,9 @@ std::vector<MetricFamily> case_families(const Run& run) {
       }
     }
     labels.push_back({"status", std::string(to_string(result.status))});
+    if (!result.expected.empty()) {
+      labels.push_back({"expected", "true"});
+    }
     add(status, std::move(labels), 1);
   }
   families.push_back(std::move(status));

@@ -51,6 +51,21 @@ void add_steps(const Group& model, std::vector<StepTime>& steps) {
 
 }  // namespace
 
+bool fails_unexpectedly(const Result& result) {
+  return is_failure(result.status) && result.expected.empty();
+}
+
+bool no_longer_fails(const Result& result) {
+  return !is_failure(result.status) && !result.expected.empty();
+}
+
+std::string_view expectation_remark(const Result& result) {
+  if (result.expected.empty()) {
+    return "";
+  }
+  return is_failure(result.status) ? " (expected)" : " (no longer fails)";
+}
+
 std::string verdict(const Result& result) {
   const bool emulated_pass = result.status == Status::pass && result.mode == Mode::emulated;
   return std::string(emulated_pass ? "emulated-ok" : to_string(result.status));
@@ -72,7 +87,7 @@ std::string format_figure(double value) {
 std::string describe_counts(const Run& run) {
   std::map<std::pair<Status, std::string>, int64_t> counts;
   for (const Result& result : run.results) {
-    ++counts[{result.status, verdict(result)}];
+    ++counts[{result.status, verdict(result).append(expectation_remark(result))}];
   }
   const int64_t cases = std::ssize(run.results);
   std::string text = fmt::format("{} case{}", cases, cases == 1 ? "" : "s");

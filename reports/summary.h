@@ -9,6 +9,13 @@
 
 namespace gemmbench {
 
+/// Whether the case failed, and --expect does not list it so.
+bool fails_unexpectedly(const Result& result);
+/// Whether --expect lists the case, and it did not fail.
+bool no_longer_fails(const Result& result);
+/// " (expected)", " (no longer fails)" or nothing: what follows a status in text for people.
+std::string_view expectation_remark(const Result& result);
+
 /// The status as a word for people. An emulated pass is "emulated-ok", not "pass".
 std::string verdict(const Result& result);
 

@@ -28,10 +28,10 @@ constexpr std::string_view yellow = "33";
 constexpr std::string_view cyan = "36";
 
 std::string_view style_of(const Result& result) {
-  if (is_failure(result.status)) {
+  if (fails_unexpectedly(result)) {
     return red;
   }
-  if (result.status == Status::unsupported) {
+  if (result.status == Status::unsupported || !result.expected.empty()) {
     return yellow;
   }
   return result.status == Status::pass && result.mode == Mode::hardware ? green : cyan;
@@ -136,6 +136,18 @@ std::string describe_winners(const Run& run) {
   return out.empty() ? "" : "\nFastest right kernel:\n" + out;
 }
 
+std::string describe_mended(const Run& run) {
+  Group mended = as_group(run.results);
+  std::erase_if(mended, [](const Result* result) { return !no_longer_fails(*result); });
+  std::string out;
+  for (const Group& cases : group_by(mended, [](const Result& one) { return one.expected; })) {
+    out += fmt::format("  {}: {}{}\n", printable_line(cases.front()->expected),
+                       printable_line(series_name(*cases.front())),
+                       cases.size() > 1 ? fmt::format(" and {} more", cases.size() - 1) : "");
+  }
+  return out.empty() ? "" : "\nListed by --expect, but no longer failing:\n" + out;
+}
+
 }  // namespace
 
 TerminalReport::TerminalReport(std::FILE* out, bool interactive)
@@ -175,17 +187,18 @@ void TerminalReport::row(const Result& result) {
   for (const TerminalColumn& column : columns_) {
     line += column.pad(column.text(shown)) + " ";
   }
-  print(line + " " + styled(style_of(result), verdict(result)) + "\n" + remarks(result));
+  print(line + " " + styled(style_of(result), verdict(result).append(expectation_remark(result))) +
+        "\n" + remarks(result));
 }
 
 void TerminalReport::end(const Run& run) {
-  const auto failed = [](const Result& result) { return is_failure(result.status); };
   const auto emulated = [](const Result& result) { return result.mode == Mode::emulated; };
-  std::string out = describe_winners(run) + describe_steps(run) + "\n";
+  std::string out = describe_winners(run) + describe_steps(run) + describe_mended(run) + "\n";
   if (std::ranges::any_of(run.results, emulated)) {
     out += "Emulated cases did not run on hardware, and have no measured time.\n";
   }
-  out += styled(std::ranges::any_of(run.results, failed) ? red : bold, describe_counts(run));
+  out += styled(std::ranges::any_of(run.results, fails_unexpectedly) ? red : bold,
+                describe_counts(run));
   print(out + fmt::format(". Took {}; seed {}.\n", format_seconds(run.info.wall_s), run.info.seed));
 }
 
@@ -194,7 +207,8 @@ std::string TerminalReport::remarks(const Result& result) const {
   context += paragraph("illegal as it stands: ", result.illegal_reason);
   context += paragraph("plan: ", result.legal_as_is ? result.plan : "");
   context += paragraph("checked: ", result.checked_shape);
-  context += paragraph("expected: ", result.expected);
+  context +=
+      paragraph(no_longer_fails(result) ? "was expected to fail: " : "expected: ", result.expected);
   std::string out = styled(dim, context) + paragraph("", result.message);
   out += paragraph("", result.diagnosis);
   if (is_failure(result.status) && !result.rerun.empty()) {

@@ -22,6 +22,7 @@ namespace {
 
 constexpr size_t kept_output_bytes = size_t{512} << 10;
 constexpr int channel_descriptor = 3;
+constexpr double memory_interval_s = 0.05;
 
 struct Pipe {
   FileDescriptor read;
@@ -63,14 +64,21 @@ pid_t spawn(ProcessSpec spec, pid_t group, int input, int output) {
   if (spec.channel >= 0) {
     posix_spawn_file_actions_adddup2(&actions, spec.channel, channel_descriptor);
   }
+  // Libraries, and whoever started us, may hold descriptors that are not closed on exec.
+  posix_spawn_file_actions_addclosefrom_np(&actions,
+                                           channel_descriptor + (spec.channel >= 0 ? 1 : 0));
   if (!spec.directory.empty()) {
     posix_spawn_file_actions_addchdir_np(&actions, spec.directory.c_str());
   }
   sigset_t all_signals;
   sigfillset(&all_signals);
+  sigset_t no_signals;
+  sigemptyset(&no_signals);
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGDEF);
+  posix_spawnattr_setflags(&attributes,
+                           POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
+  posix_spawnattr_setsigmask(&attributes, &no_signals);
   posix_spawnattr_setpgroup(&attributes, group);
   posix_spawnattr_setsigdefault(&attributes, &all_signals);
 
@@ -114,7 +122,8 @@ std::string to_string(const ProcessEnd& end) {
   }
 }
 
-ChildProcess::ChildProcess(const ProcessSpec& spec) {
+ChildProcess::ChildProcess(const ProcessSpec& spec)
+    : tidy_up_s_(spec.tidy_up_s), next_memory_check_s_(memory_interval_s) {
   const FileDescriptor null(checked(open("/dev/null", O_RDWR | O_CLOEXEC), "/dev/null"));
   Pipe output = make_pipe();
   Pipe lifeline = make_pipe();
@@ -164,6 +173,9 @@ bool ChildProcess::has_exited() const {
 ProcessEnd ChildProcess::finish(ProcessEnd::Cause cause) {
   ProcessEnd end{.cause = cause, .wall_s = seconds_since(started_)};
   kill(-group_, SIGKILL);
+  for (const Stopwatch waited; waited.seconds() < tidy_up_s_ && !has_exited();) {
+    usleep(200);
+  }
   kill(child_, SIGKILL);  // in case it has left the group
   int status = 0;
   rusage usage{};
@@ -182,15 +194,21 @@ ProcessEnd ChildProcess::finish(ProcessEnd::Cause cause) {
 }
 
 std::optional<ProcessEnd> ChildProcess::wait(const ProcessLimits& limits, int readable) {
-  constexpr double memory_interval_s = 0.05;
   const Stopwatch waited;
-  double next_memory_check_s = memory_interval_s;
   while (!end_) {
     std::array<pollfd, 2> watched = {{{readable, POLLIN, 0}, {output_pipe_.get(), POLLIN, 0}}};
     // The output closes just before the child can be reaped.
     poll(watched.data(), watched.size(), output_pipe_.get() < 0 ? 1 : 50);
     if (watched[1].revents != 0) {
       read_output();
+    }
+    if (limits.memory_bytes > 0 && seconds_since(started_) >= next_memory_check_s_) {
+      next_memory_check_s_ = seconds_since(started_) + memory_interval_s;
+      const int64_t resident = resident_bytes_of_tree(child_);
+      peak_bytes_ = std::max(peak_bytes_, resident);
+      if (resident > limits.memory_bytes) {
+        return finish(ProcessEnd::Cause::out_of_memory);
+      }
     }
     if (watched[0].revents != 0) {
       return std::nullopt;
@@ -203,14 +221,6 @@ std::optional<ProcessEnd> ChildProcess::wait(const ProcessLimits& limits, int re
     }
     if (limits.seconds > 0 && waited.seconds() > limits.seconds) {
       return finish(ProcessEnd::Cause::timed_out);
-    }
-    if (limits.memory_bytes > 0 && waited.seconds() >= next_memory_check_s) {
-      next_memory_check_s = waited.seconds() + memory_interval_s;
-      const int64_t resident = resident_bytes_of_tree(child_);
-      peak_bytes_ = std::max(peak_bytes_, resident);
-      if (resident > limits.memory_bytes) {
-        return finish(ProcessEnd::Cause::out_of_memory);
-      }
     }
   }
   return end_;

@@ -18,6 +18,8 @@ struct ProcessSpec {
   std::vector<std::string> environment;  ///< NAME=value, over ours
   std::string directory;                 ///< empty for ours
   int channel = -1;                      ///< a descriptor that the child gets as number 3
+  /// How long a child that has left its group may take to exit by itself once the group is killed.
+  double tidy_up_s = 0;
 };
 
 struct ProcessLimits {
@@ -58,9 +60,10 @@ class ChildProcess {
   /// What it wrote to standard output and error since the last call: the first and last 512 KiB.
   std::string take_output();
 
+  bool has_exited() const;
+
  private:
   bool read_output();
-  bool has_exited() const;
   ProcessEnd finish(ProcessEnd::Cause cause);
 
   pid_t group_ = -1;
@@ -69,6 +72,8 @@ class ChildProcess {
   FileDescriptor output_pipe_;
   std::string output_;
   std::chrono::steady_clock::time_point started_;
+  double tidy_up_s_ = 0;
+  double next_memory_check_s_ = 0;  ///< since the start, so that short waits add up
   int64_t peak_bytes_ = 0;
   std::optional<ProcessEnd> end_;
 };

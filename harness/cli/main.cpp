@@ -5,6 +5,7 @@
 
 #include "backends/support/processor.h"
 #include "harness/cli/commands.h"
+#include "harness/cli/note.h"
 #include "harness/gemm/errors.h"
 #include "harness/gemm/text.h"
 #include "harness/run/interrupt.h"
@@ -77,7 +78,7 @@ int main(int argc, char** argv) {
   } catch (const Interrupted&) {
     return 128 + interrupting_signal();
   } catch (const std::exception& error) {
-    fmt::print(stderr, "gemmbench: {}\n", error.what());
+    print_note(error.what());
     return exit_bad_input;
   }
 }

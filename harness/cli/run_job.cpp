@@ -6,22 +6,29 @@
 #include <algorithm>
 #include <map>
 
+#include "backends/support/temporary_folder.h"
 #include "harness/cli/commands.h"
+#include "harness/cli/note.h"
 #include "harness/cli/progress_estimate.h"
 #include "harness/cli/rerun.h"
 #include "harness/cli/run_info.h"
+#include "harness/cli/run_journal.h"
+#include "harness/expect/known_failures.h"
 #include "harness/gemm/errors.h"
 #include "harness/run/compile_phase.h"
 #include "harness/run/interrupt.h"
 #include "harness/run/supervisor.h"
 #include "reports/output.h"
+#include "reports/summary.h"
 #include "reports/terminal.h"
 
 namespace gemmbench {
 namespace {
 
+using Publish = std::function<void(size_t index, Result)>;
+
 void execute_all(Supervisor& supervisor, std::span<const Case> cases, TerminalReport& terminal,
-                 Run& run) {
+                 const Run& run, const Publish& publish) {
   ProgressEstimate estimate(cases);
   // Models repeat a problem under several names. Its rerun command says all that makes it distinct.
   std::map<std::string, size_t> first_with_command;
@@ -38,12 +45,13 @@ void execute_all(Supervisor& supervisor, std::span<const Case> cases, TerminalRe
                                               : run.results[first->second];
     result.workload = workload;
     estimate.finish(planned);
-    terminal.row(run.results.emplace_back(std::move(result)));
+    publish(run.results.size(), std::move(result));
   }
 }
 
 /// Tries every output even if one fails, so that as little as possible is lost.
-void write_outputs(const std::vector<std::string>& outputs, const Run& run) {
+void write_outputs(const std::vector<std::string>& outputs, const Run& run,
+                   const RunJournal& journal) {
   std::vector<std::string> failures;
   for (const std::string& output : outputs) {
     try {
@@ -52,8 +60,32 @@ void write_outputs(const std::vector<std::string>& outputs, const Run& run) {
       failures.emplace_back(error.what());
     }
   }
+  // A reader that has closed its pipe has lost nothing, but a file has.
+  if (std::ferror(stdout) != 0 && lseek(STDOUT_FILENO, 0, SEEK_CUR) >= 0) {
+    failures.emplace_back("cannot write the table to standard output: is its disk full?");
+  }
   if (!failures.empty()) {
+    if (const std::string advice = journal.advice(); !advice.empty()) {
+      failures.push_back(advice);
+    }
     throw InputError(fmt::format("{}", fmt::join(failures, "\n")));
+  }
+}
+
+void close_run(const Run& run, RunJournal& journal, const KnownFailures& known) {
+  if (std::ssize(run.results) < run.info.planned_cases) {
+    const std::string advice = journal.advice();
+    print_note("interrupted" + (advice.empty() ? "" : ": " + advice));
+    return;
+  }
+  journal.finish();
+  const std::vector<std::string> unused = known.unused_in(run.results);
+  if (!unused.empty()) {
+    const size_t shown = std::min<size_t>(unused.size(), 5);
+    print_note(fmt::format(
+        "--expect: no case of this run matches {}{}",
+        fmt::join(std::span(unused).first(shown), ", "),
+        shown < unused.size() ? fmt::format(" or {} more", unused.size() - shown) : ""));
   }
 }
 
@@ -65,8 +97,11 @@ Run run_job(const CommandLine& line, RunOptions options, std::span<const Workloa
   if (options.settings.backends.empty()) {
     options.settings.backends = {"cpu"};
   }
+  const KnownFailures known(options.expect_files);
   catch_interrupts();
+  TemporaryFolder::remove_abandoned();
   Run run{.info = describe_run(line, options)};
+  RunJournal journal(options, workloads, run.info);
   Supervisor supervisor(options.settings);
   std::vector<Case> cases = supervisor.plan(workloads);
   std::vector<Result> planned_results;
@@ -75,21 +110,33 @@ Run run_job(const CommandLine& line, RunOptions options, std::span<const Workloa
     planned_results.push_back(planned.result);
   }
   run.info.planned_cases = std::ssize(cases);
+  journal.restore(cases);
 
   TerminalReport terminal(stdout, isatty(STDOUT_FILENO) != 0);
   terminal.begin(planned_results);
+  const Publish publish = [&](size_t index, Result result) {
+    journal.record(index, result);
+    known.annotate(result);
+    terminal.row(run.results.emplace_back(std::move(result)));
+  };
   try {
     CompilePhase compiler(options.settings);
     compiler.run(cases, [&](int64_t done, int64_t total) {
       terminal.progress("compile", done, total, std::nullopt);
     });
-    execute_all(supervisor, cases, terminal, run);
-  } catch (const Interrupted&) {  // NOLINT(bugprone-empty-catch)
-    // What has finished is still written.
+    journal.record_settled(cases);
+    execute_all(supervisor, cases, terminal, run, publish);
+  } catch (const Interrupted&) {
+    for (size_t index = run.results.size(); index < cases.size(); ++index) {
+      if (cases[index].settled) {
+        publish(index, cases[index].result);
+      }
+    }
   }
-  run.info.wall_s = stopwatch.seconds();
+  run.info.wall_s += stopwatch.seconds();
   terminal.end(run);
-  write_outputs(options.outputs, run);
+  write_outputs(options.outputs, run, journal);
+  close_run(run, journal, known);
   return run;
 }
 
@@ -97,11 +144,9 @@ int exit_status(const Run& run) {
   if (interrupting_signal() != 0) {
     return 128 + interrupting_signal();
   }
-  const auto failed = [](const Result& result) {
-    return is_failure(result.status) && result.expected.empty();
-  };
   const auto ran = [](const Result& result) { return result.status != Status::unsupported; };
-  return std::ranges::any_of(run.results, ran) && std::ranges::none_of(run.results, failed)
+  return std::ranges::any_of(run.results, ran) &&
+                 std::ranges::none_of(run.results, fails_unexpectedly)
              ? exit_success
              : exit_failure;
 }

@@ -60,6 +60,10 @@ void add_result_options(CommandLine& line, RunOptions& options) {
     }
     options.labels[label.substr(0, equals)] = label.substr(equals + 1);
   });
+  line.flag("--resume", "Continue the stopped run of this command, if there is one",
+            options.resume);
+  line.option("--expect", "FILE", "Cases that are known to fail, each with its reason",
+              options.expect_files);
   line.option("--keep", "DIR", "Keep each kernel's source, IR, assembly and binary",
               [&](const std::string& folder) {
                 std::filesystem::create_directories(folder);
@@ -87,7 +91,7 @@ void add_backend_options(CommandLine& line, RunSettings& settings) {
 void add_run_options(CommandLine& line, RunOptions& options) {
   RunSettings& settings = options.settings;
   settings.options.threads = omp_get_max_threads();
-  settings.check.seed = std::random_device()() % 1'000'000'000;
+  settings.check.seed = options.fresh_seed = std::random_device()() % 1'000'000'000;
   add_backend_options(line, settings);
   add_kernel_options(line, settings);
   add_stage_options(line, settings);

@@ -14,6 +14,9 @@ struct RunOptions {
   RunSettings settings;
   std::vector<std::string> outputs;
   std::map<std::string, std::string> labels;
+  bool resume = false;
+  std::vector<std::string> expect_files;
+  uint64_t fresh_seed = 0;  ///< the seed, unless --seed gives one
 };
 
 /// --backend and --target.

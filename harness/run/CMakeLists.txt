@@ -8,6 +8,8 @@ gemmbench_library(
           device_rig.cpp
           installation.cpp
           interrupt.cpp
+          journal.cpp
+          keeper.cpp
           module.cpp
           planner.cpp
           protocol.cpp

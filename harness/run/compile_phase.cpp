@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cstring>
 #include <fstream>
 #include <map>
 #include <mutex>
@@ -65,13 +66,16 @@ ProcessLimits CompilePhase::limits(size_t running) const {
   return {settings_.compile_timeout_s, memory, [] { return interrupting_signal() != 0; }};
 }
 
-void CompilePhase::run_task(Task& task, const fs::path& root, size_t running) const {
+void CompilePhase::run_task(Task& task, const fs::path& root, size_t running) {
   const fs::path folder = root / task.name;
   std::error_code ignored;
   fs::remove_all(folder, ignored);
   task.artefact = compile(*task.job, folder, limits(running));
   const std::string log = std::exchange(task.artefact.log, {});
   const bool failed = task.artefact.status != Status::compiled;
+  if (failed && (log + task.artefact.message).find(std::strerror(ENOSPC)) != std::string::npos) {
+    disk_is_full_ = true;
+  }
   if (!log.empty() && (failed || !scratch_)) {
     const fs::path kept = keep_log(
         scratch_ ? cache_dir() / "logs" / (task.name + ".log") : folder / "compile.log", log);
@@ -99,7 +103,8 @@ void CompilePhase::run_tasks(std::vector<Task>& tasks, const Progress& progress)
   std::vector<std::jthread> threads;
   for (size_t i = 0; i < running; ++i) {
     threads.emplace_back([&] {
-      for (size_t mine = next++; mine < tasks.size() && interrupting_signal() == 0; mine = next++) {
+      for (size_t mine = next++;
+           mine < tasks.size() && interrupting_signal() == 0 && !disk_is_full_; mine = next++) {
         run_task(tasks[mine], root, running);
         const std::scoped_lock lock(progress_mutex);
         progress(++done, std::ssize(tasks));
@@ -124,6 +129,13 @@ void CompilePhase::run(std::span<Case> cases, const Progress& progress) {
   run_tasks(tasks, progress);
   if (interrupting_signal() != 0) {
     throw Interrupted();
+  }
+  // That is no verdict on a kernel, and must not be recorded as one.
+  if (disk_is_full_) {
+    throw InputError(
+        fmt::format("cannot compile in {}: {}; make room, or name another folder with {}",
+                    scratch_ ? scratch_->path().parent_path().string() : settings_.options.keep_dir,
+                    std::strerror(ENOSPC), scratch_ ? "TMPDIR" : "--keep"));
   }
   std::map<std::vector<std::string>, std::string> versions = {{{}, ""}};
   for (Case& planned : cases) {

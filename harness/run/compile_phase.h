@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <filesystem>
 #include <functional>
@@ -21,7 +22,7 @@ class CompilePhase {
   explicit CompilePhase(const RunSettings& settings) : settings_(settings) {}
 
   /// Gives each case its binaries and their cost, and settles those whose compile failed.
-  /// Throws Interrupted.
+  /// Throws Interrupted, or an InputError if the disk is full.
   void run(std::span<Case> cases, const Progress& progress);
 
  private:
@@ -32,11 +33,12 @@ class CompilePhase {
   };
 
   ProcessLimits limits(size_t running) const;
-  void run_task(Task& task, const std::filesystem::path& root, size_t running) const;
+  void run_task(Task& task, const std::filesystem::path& root, size_t running);
   void run_tasks(std::vector<Task>& tasks, const Progress& progress);
 
   const RunSettings& settings_;
   std::optional<TemporaryFolder> scratch_;
+  std::atomic<bool> disk_is_full_ = false;
 };
 
 }  // namespace gemmbench

@@ -17,6 +17,8 @@ void catch_interrupts() {
   if (std::signal(SIGHUP, note) == SIG_IGN) {
     std::signal(SIGHUP, SIG_IGN);  // started by nohup
   }
+  // If it is ignored, as some schedulers leave it, every child seems to have succeeded.
+  std::signal(SIGCHLD, SIG_DFL);
   std::signal(SIGPIPE, SIG_IGN);
   // A file size limit then shows as a failed write, like a full disk.
   std::signal(SIGXFSZ, SIG_IGN);

@@ -90,18 +90,14 @@ void unpack(const Json& json, T& value) {
   }
 }
 
-/// Moves all of `bytes` with `transfer`, which is send or recv.
-template <class Transfer, class Byte>
-bool transfer_all(Transfer transfer, int socket, Byte* data, size_t bytes) {
-  while (bytes > 0) {
-    const ssize_t moved = transfer(socket, data, bytes, MSG_NOSIGNAL);
-    if (moved == 0 || (moved < 0 && errno != EINTR)) {
-      return false;
+void send_all(int socket, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t sent = ::send(socket, bytes.data(), bytes.size(), MSG_NOSIGNAL);
+    if (sent < 0 && errno != EINTR) {
+      return;
     }
-    data += std::max<ssize_t>(moved, 0);
-    bytes -= std::max<ssize_t>(moved, 0);
+    bytes.remove_prefix(std::max<ssize_t>(sent, 0));
   }
-  return true;
 }
 
 // A message is its length and then MessagePack, which unlike JSON text carries any bytes in a
@@ -112,31 +108,48 @@ void send_message(int socket, Message message) {
   Json::to_msgpack(pack(message), bytes);
   const auto length = static_cast<uint32_t>(bytes.size() - sizeof(uint32_t));
   std::memcpy(bytes.data(), &length, sizeof(length));
-  transfer_all(::send, socket, bytes.data(), bytes.size());
+  send_all(socket, bytes);
 }
 
-template <class Message>
-std::optional<Message> receive_message(int socket) {
-  constexpr uint32_t longest = 1U << 28;
+/// The size of the message that starts with `start`, as far as that tells.
+size_t message_bytes(std::string_view start) {
   uint32_t length = 0;
-  if (!transfer_all(::recv, socket, reinterpret_cast<char*>(&length), sizeof(length)) ||
-      length > longest) {
-    return std::nullopt;
+  if (start.size() >= sizeof(length)) {
+    std::memcpy(&length, start.data(), sizeof(length));
   }
-  std::string bytes(length, '\0');
-  if (!transfer_all(::recv, socket, bytes.data(), length)) {
-    return std::nullopt;
-  }
-  try {
-    Message message;
-    unpack(Json::from_msgpack(bytes), message);
-    return message;
-  } catch (const std::exception&) {
-    return std::nullopt;  // A worker whose memory is damaged may say anything.
-  }
+  return sizeof(length) + length;
 }
 
 }  // namespace
+
+template <class Message>
+std::optional<Message> Channel::receive(int flags) {
+  constexpr size_t longest = size_t{1} << 28;
+  constexpr size_t block_bytes = size_t{1} << 16;
+  while (!broken_ && inbox_.size() < message_bytes(inbox_)) {
+    const size_t had = inbox_.size();
+    inbox_.resize(std::min(message_bytes(inbox_), had + block_bytes));
+    const ssize_t count = recv(descriptor(), &inbox_[had], inbox_.size() - had, flags);
+    const int error = count < 0 ? errno : 0;
+    inbox_.resize(had + std::max<ssize_t>(count, 0));
+    if (error == EAGAIN) {
+      return std::nullopt;
+    }
+    broken_ = (count <= 0 && error != EINTR) || message_bytes(inbox_) > longest;
+  }
+  if (broken_) {
+    return std::nullopt;
+  }
+  try {
+    const std::string bytes = std::exchange(inbox_, {});
+    Message message;
+    unpack(Json::from_msgpack(bytes.begin() + sizeof(uint32_t), bytes.end()), message);
+    return message;
+  } catch (const std::exception&) {
+    broken_ = true;  // A worker whose memory is damaged may say anything.
+    return std::nullopt;
+  }
+}
 
 void Channel::send(const Request& request) {
   send_message(descriptor(), request);
@@ -145,10 +158,16 @@ void Channel::send(const Reply& reply) {
   send_message(descriptor(), reply);
 }
 std::optional<Request> Channel::receive_request() {
-  return receive_message<Request>(descriptor());
+  return receive<Request>(0);
 }
-std::optional<Reply> Channel::receive_reply() {
-  return receive_message<Reply>(descriptor());
+std::optional<Reply> Channel::poll_reply() {
+  return receive<Reply>(MSG_DONTWAIT);
+}
+
+std::string encode(RunSettings settings) {
+  std::string bytes;
+  Json::to_msgpack(pack(settings), bytes);
+  return bytes;
 }
 
 }  // namespace gemmbench

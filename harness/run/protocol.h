@@ -49,12 +49,24 @@ class Channel {
   void send(const Request& request);
   void send(const Reply& reply);
 
-  /// These block, and return nothing once the peer has gone.
+  /// Blocks, and returns nothing once the peer has gone.
   std::optional<Request> receive_request();
-  std::optional<Reply> receive_reply();
+  /// Never blocks, since a worker may stop at any byte. Returns nothing until a reply is whole.
+  std::optional<Reply> poll_reply();
+
+  /// Whether the peer has gone, or has sent something that is not a message.
+  bool is_broken() const { return broken_; }
 
  private:
+  template <class Message>
+  std::optional<Message> receive(int flags);
+
   FileDescriptor socket_;
+  std::string inbox_;  ///< as much of the next message as has come
+  bool broken_ = false;
 };
+
+/// Bytes that are equal for settings under which a worker does the same.
+std::string encode(RunSettings settings);
 
 }  // namespace gemmbench

@@ -181,7 +181,8 @@ Result Supervisor::execute(const Case& planned, const std::function<void(Stage)>
     record_loss({Status::load_error, error.what()}, result);
   }
   // A kernel that has gone wrong may have damaged the worker's memory or the device's context.
-  if (is_failure(result.status) && result.stage >= Stage::check) {
+  if (result.status == Status::timeout ||
+      (is_failure(result.status) && result.stage >= Stage::check)) {
     worker.kill();
   }
   return result;

@@ -1,11 +1,13 @@
 #include "harness/run/worker.h"
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <sys/resource.h>
 
 #include <fstream>
 
 #include "harness/run/case_runner.h"
+#include "harness/run/keeper.h"
 #include "harness/run/module.h"
 #include "harness/run/planner.h"
 #include "harness/run/protocol.h"
@@ -90,7 +92,16 @@ void become_expendable() {
 int serve_as_worker() {
   // Kernels that write to descriptors they do not own pick low numbers.
   constexpr int out_of_the_way = 100;
-  Channel channel{FileDescriptor(fcntl(FileDescriptor(3).get(), F_DUPFD_CLOEXEC, out_of_the_way))};
+  static const int socket = fcntl(FileDescriptor(3).get(), F_DUPFD_CLOEXEC, out_of_the_way);
+  // Only this process may answer: not its keeper, nor a copy that a kernel forks.
+  split_off_keeper(socket);
+  pthread_atfork(nullptr, nullptr, [] {
+    static bool closed = false;
+    if (!std::exchange(closed, true)) {
+      close(socket);
+    }
+  });
+  Channel channel{FileDescriptor(socket)};
   become_expendable();
   Worker worker(channel);
   while (const std::optional<Request> request = channel.receive_request()) {

@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 #include <sys/socket.h>
 
+#include <cmath>
 #include <csignal>
 
+#include "backends/support/stopwatch.h"
 #include "harness/gemm/text.h"
 #include "harness/run/installation.h"
 #include "harness/run/interrupt.h"
@@ -34,7 +36,13 @@ Reply WorkerProcess::start() {
   std::array<int, 2> ends{};
   checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "cannot make a socket");
   channel_.emplace(FileDescriptor(ends[0]));
-  ProcessSpec spec{.command = {executable_path(), worker_argument}, .channel = ends[1]};
+  // A request that outgrows the socket's buffer must not wait for ever on a frozen worker.
+  const timeval patience{.tv_sec =
+                             std::lround(std::min(setup_.settings.options.timeout_s, 60.0) + 1)};
+  setsockopt(ends[0], SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience));
+  ProcessSpec spec{.command = {executable_path(), worker_argument},
+                   .channel = ends[1],
+                   .tidy_up_s = exit_grace_s};
   // Threaded BLAS libraries read this too.
   spec.environment.push_back(fmt::format("OMP_NUM_THREADS={}", setup_.settings.options.threads));
   if (setup_.device) {
@@ -48,7 +56,8 @@ Reply WorkerProcess::start() {
 }
 
 Reply WorkerProcess::ask(const Request& request, const StageCallback& on_stage) {
-  if (!process_) {
+  // A worker that died while idle, as when compilers took the memory, is not this request's doing.
+  if (!process_ || (request.kind != Request::Kind::setup && process_->has_exited())) {
     start();
   }
   try {
@@ -72,25 +81,27 @@ Reply WorkerProcess::ask(const Request& request, const StageCallback& on_stage) 
 }
 
 Reply WorkerProcess::receive() {
-  const ProcessLimits limits{setup_.settings.options.timeout_s, setup_.settings.memory_bytes,
-                             [] { return interrupting_signal() != 0; }};
-  if (limits.cancelled()) {
-    throw Interrupted();
-  }
-  std::optional<ProcessEnd> end = process_->wait(limits, channel_->descriptor());
-  if (!end) {
-    if (std::optional<Reply> reply = channel_->receive_reply()) {
+  ProcessLimits limits{0, setup_.settings.memory_bytes, [] { return interrupting_signal() != 0; }};
+  const double timeout_s = setup_.settings.options.timeout_s;
+  const Stopwatch waited;
+  std::optional<ProcessEnd> end;
+  while (!end && !channel_->is_broken() && !limits.cancelled()) {
+    // Part of a message does not move the deadline.
+    limits.seconds = timeout_s > 0 ? std::max(timeout_s - waited.seconds(), 1e-9) : 0;
+    end = process_->wait(limits, channel_->descriptor());
+    if (std::optional<Reply> reply = end ? std::nullopt : channel_->poll_reply()) {
       return std::move(*reply);
     }
-    end = process_->wait({.seconds = exit_grace_s});
-    if (end->cause == ProcessEnd::Cause::timed_out) {
-      throw WorkerLost(Status::crash, "the worker stopped making sense");
-    }
   }
+  limits.seconds = exit_grace_s;
+  const ProcessEnd how = process_->wait(limits).value();
   if (limits.cancelled()) {
     throw Interrupted();
   }
-  throw lost(*end);
+  if (!end && how.cause == ProcessEnd::Cause::timed_out) {
+    throw WorkerLost(Status::crash, "the worker stopped making sense");
+  }
+  throw lost(how);
 }
 
 WorkerLost WorkerProcess::lost(const ProcessEnd& end) {

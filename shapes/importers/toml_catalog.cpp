@@ -233,12 +233,16 @@ bool is_toml_catalog(std::string_view head) {
   return RE2::Consume(&text, first_line);
 }
 
-void read_toml_catalog(Input& input, Catalog& catalog) {
-  const std::string text = input.rest(max_file_bytes);
+bool has_deep_toml_key(const std::string& text) {
   // toml++ limits the nesting of values, but recurses without limit on that of dotted keys.
   static const RE2 deep_key(R"((?:\.[ \t]*(?:[\w-]+|"(?:[^"\\\n]|\\.)*"|'[^'\n]*')[ \t]*){32})",
                             RE2::Latin1);
-  if (RE2::PartialMatch(text, deep_key)) {
+  return RE2::PartialMatch(text, deep_key);
+}
+
+void read_toml_catalog(Input& input, Catalog& catalog) {
+  const std::string text = input.rest(max_file_bytes);
+  if (has_deep_toml_key(text)) {
     catalog.reject(0, "a key is nested more than 32 deep");
   }
   try {

@@ -16,3 +16,8 @@ foreach(file IN LISTS files)
   add_pytest(${name} ${file} "not full" "")
   add_pytest(${name}.full ${file} full full)
 endforeach()
+
+add_library(misbehaving_module MODULE misbehaving_module.c)
+target_include_directories(misbehaving_module PRIVATE ${PROJECT_SOURCE_DIR}/backends/api)
+set_target_properties(misbehaving_module PROPERTIES PREFIX "" C_VISIBILITY_PRESET default
+                                                    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)

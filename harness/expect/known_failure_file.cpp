@@ -1,0 +1,171 @@
+#include "harness/expect/known_failure_file.h"
+
+#include <fmt/format.h>
+#include <toml++/toml.h>
+
+#include <algorithm>
+
+#include "harness/gemm/errors.h"
+#include "harness/gemm/text.h"
+#include "harness/kernels/toml_field.h"
+#include "shapes/importers/csv_header.h"
+#include "shapes/importers/csv_splitter.h"
+#include "shapes/importers/toml_catalog.h"
+#include "shapes/input.h"
+
+namespace gemmbench {
+namespace {
+
+using Cells = std::vector<std::string>;
+using Entries = std::vector<KnownFailure>;
+
+constexpr size_t max_file_bytes = size_t{4} << 20;
+
+/// Runs `step`, and puts `where` before any error of its own.
+template <class Step>
+void at(const std::string& where, const Step& step) {
+  try {
+    step();
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: {}", where, error.what()));
+  }
+}
+
+KnownFailure read_table(const TomlField& table) {
+  KnownFailure entry(table.where());
+  for (const TomlField& member : table.members()) {
+    if (member.items().empty()) {
+      member.fail("an empty list matches nothing");
+    }
+    for (const TomlField& value : member.items()) {
+      const std::string text = value.text();
+      at(value.where(), [&] { entry.add(column_key(member.key()), text); });
+    }
+  }
+  at(entry.where(), [&] { entry.require_complete(); });
+  return entry;
+}
+
+Entries read_toml(const std::string& file, const std::string& text) {
+  if (has_deep_toml_key(text)) {
+    throw InputError(file + ": a key is nested more than 32 deep");
+  }
+  try {
+    const toml::table document = toml::parse(text, file);
+    const TomlField root(&document, "the file");
+    root.allow_only({"expect"});
+    Entries entries;
+    for (const TomlField& table : root["expect"].items()) {
+      entries.push_back(read_table(table));
+    }
+    return entries;
+  } catch (const toml::parse_error& error) {
+    throw InputError(
+        fmt::format("{}:{}: {}", file, error.source().begin.line, error.description()));
+  }
+}
+
+bool is_remark(std::string_view line) {
+  return trim(line).empty() || trim(line).starts_with('#');
+}
+
+struct Header {
+  char separator;
+  Cells keys;  ///< empty for a column to ignore
+};
+
+/// The header, if `line` has the title `reason` among others.
+std::optional<Header> parse_header(std::string_view line) {
+  for (const char separator : {',', ';', '\t'}) {
+    Cells keys = CsvSplitter(separator).feed(line).value_or(Cells());
+    std::ranges::transform(keys, keys.begin(), column_key);
+    if (keys.size() < 2 || std::ranges::count(keys, "reason") == 0) {
+      continue;
+    }
+    for (std::string& key : keys) {
+      // A misspelt title that was ignored would let more cases fail than were meant.
+      if (key.empty() || key.starts_with('#')) {
+        key = key.substr(0, 1);
+      } else if (std::ranges::count(KnownFailure::keys(), key) == 0) {
+        throw InputError(unknown_name("column", key, KnownFailure::keys()) +
+                         " (a title that starts with # is ignored)");
+      } else if (std::ranges::count(keys, key) > 1) {
+        throw InputError("two columns give " + key);
+      }
+    }
+    return Header{separator, keys};
+  }
+  return std::nullopt;
+}
+
+void read_row(const Header& header, const Cells& cells, const std::string& where,
+              Entries& entries) {
+  const auto is_blank = [](const std::string& cell) { return trim(cell).empty(); };
+  const auto repeats_title = [](const std::string& cell, const std::string& key) {
+    return key == "#" || column_key(cell) == key;
+  };
+  if (std::ranges::all_of(cells, is_blank) ||
+      std::ranges::equal(cells, header.keys, repeats_title)) {
+    return;
+  }
+  KnownFailure entry(where);
+  for (size_t i = 0; i < cells.size(); ++i) {
+    const std::string key = i < header.keys.size() ? header.keys[i] : "";
+    if (is_blank(cells[i]) || key == "#") {
+      continue;
+    }
+    if (key.empty()) {
+      throw InputError(fmt::format("cell {} has no title; quote a cell that holds '{}'", i + 1,
+                                   header.separator));
+    }
+    entry.add(key, cells[i]);
+  }
+  entry.require_complete();
+  entries.push_back(std::move(entry));
+}
+
+Entries read_csv(Input& input) {
+  const auto here = [&] { return fmt::format("{}:{}", input.name(), input.line_number()); };
+  std::optional<Header> header;
+  std::string first_text;
+  while (!header) {
+    const std::optional<std::string_view> line = input.next_line();
+    if (!line && first_text.empty()) {
+      return {};
+    }
+    if (!line) {
+      throw InputError(first_text +
+                       ": expected TOML with [[expect]] tables, or CSV with a column 'reason'");
+    }
+    if (!is_remark(*line)) {
+      first_text = first_text.empty() ? here() : first_text;
+      at(here(), [&] { header = parse_header(*line); });
+    }
+  }
+  Entries entries;
+  CsvSplitter splitter(header->separator);
+  std::string where;
+  while (const std::optional<std::string_view> line = input.next_line()) {
+    if (!splitter.is_inside_quotes() && is_remark(*line)) {
+      continue;
+    }
+    where = splitter.is_inside_quotes() ? where : here();
+    if (const std::optional<Cells> cells = splitter.feed(*line)) {
+      at(where, [&] { read_row(*header, *cells, where, entries); });
+    }
+  }
+  if (splitter.is_inside_quotes()) {
+    throw InputError(where + ": a quote is never closed");
+  }
+  return entries;
+}
+
+}  // namespace
+
+std::vector<KnownFailure> read_known_failures(const std::string& file) {
+  const std::string text = Input(std::filesystem::path(file)).rest(max_file_bytes);
+  Input input(file, text);
+  return is_toml_catalog(input.head()) ? read_toml(file, text) : read_csv(input);
+}
+
+}  // namespace gemmbench
