@@ -73,6 +73,12 @@ typedef struct gb_compile_job {
   const char* binary;         /* the output or, with no command, a prebuilt file; set for `load` */
   gb_strings ir_command;      /* optional: writes the IR, outside the measured time */
   gb_strings version_command; /* by default, the first word of `command` with --version */
+  /* For a compiler that names its own files: patterns like `ir_pattern`. The one file that matches
+   * each is joined to the others, in this order, to make the binary. */
+  gb_strings outputs;
+  /* It compiles the problem as it stands only to ask whether that works. The answer goes to
+   * `legal_as_is` and `illegal_reason`; it costs the case nothing, and cannot fail it. */
+  uint8_t probe;
 } gb_compile_job;
 
 typedef struct gb_argument {

@@ -129,7 +129,9 @@ const gb_compile_job* Marshal::to_c(const CompileJob& job) {
                                      .ir_pattern = job.ir_pattern.c_str(),
                                      .binary = job.binary.c_str(),
                                      .ir_command = to_c(job.ir_command),
-                                     .version_command = to_c(job.version_command)});
+                                     .version_command = to_c(job.version_command),
+                                     .outputs = to_c(job.outputs),
+                                     .probe = job.probe});
 }
 
 const gb_argument* Marshal::to_c(const Argument& argument) {
@@ -240,7 +242,8 @@ Plan from_c(const gb_plan* sent) {
   for (const gb_compile_job* each : std::span(c.jobs, c.job_count)) {
     const gb_compile_job job = sized_copy(each);
     plan.jobs.push_back({strings(job.command), pairs(job.files), text(job.ir_pattern),
-                         text(job.binary), strings(job.ir_command), strings(job.version_command)});
+                         text(job.binary), strings(job.ir_command), strings(job.version_command),
+                         strings(job.outputs), job.probe != 0});
   }
   for (const gb_launch* each : std::span(c.launches, c.launch_count)) {
     plan.launches.push_back(launch_from_c(each));

@@ -21,6 +21,8 @@ struct CompileJob {
   std::string binary;
   std::vector<std::string> ir_command;
   std::vector<std::string> version_command;
+  std::vector<std::string> outputs;
+  bool probe = false;
 
   auto operator<=>(const CompileJob&) const = default;
 };

@@ -26,16 +26,49 @@ void for_each_block(const fs::path& file, Visit visit) {
   }
 }
 
-void count_ir(const fs::path& folder, const std::string& pattern, Artefact& artefact) {
+std::vector<fs::path> files_matching(const fs::path& folder, const std::string& pattern) {
+  std::vector<fs::path> files;
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
     if (entry.is_regular_file() &&
         fnmatch(pattern.c_str(), entry.path().lexically_relative(folder).c_str(), 0) == 0) {
-      for_each_block(entry.path(), [&](std::string_view block) {
-        artefact.ir_lines = artefact.ir_lines.value_or(0) + std::ranges::count(block, '\n');
-        artefact.ir_bytes = artefact.ir_bytes.value_or(0) + std::ssize(block);
-      });
+      files.push_back(entry.path());
     }
   }
+  return files;
+}
+
+void count_ir(const fs::path& folder, const std::string& pattern, Artefact& artefact) {
+  for (const fs::path& file : files_matching(folder, pattern)) {
+    for_each_block(file, [&](std::string_view block) {
+      artefact.ir_lines = artefact.ir_lines.value_or(0) + std::ranges::count(block, '\n');
+      artefact.ir_bytes = artefact.ir_bytes.value_or(0) + std::ssize(block);
+    });
+  }
+}
+
+void write_file(const fs::path& file, std::string_view content) {
+  if (!(std::ofstream(file, std::ios::binary) << content << std::flush)) {
+    throw std::system_error(errno, std::generic_category(), "cannot write " + file.string());
+  }
+}
+
+/// Makes the binary of the job's outputs, if it names any; false if one is missing or ambiguous.
+bool join_outputs(const CompileJob& job, const fs::path& folder, Artefact& artefact) {
+  std::string joined;
+  for (const std::string& pattern : job.outputs) {
+    const std::vector<fs::path> files = files_matching(folder, pattern);
+    if (files.size() != 1) {
+      artefact.status = Status::compile_error;
+      artefact.message = fmt::format("the compiler succeeded, but {} files match the output {}",
+                                     files.size(), pattern);
+      return false;
+    }
+    for_each_block(files[0], [&](std::string_view block) { joined += block; });
+  }
+  if (!job.outputs.empty()) {
+    write_file(folder / binary_name, joined);
+  }
+  return true;
 }
 
 void take_binary(const fs::path& file, const std::string& if_missing, Artefact& artefact) {
@@ -102,21 +135,18 @@ void run_compiler(const CompileJob& job, const fs::path& folder, const ProcessLi
                   Artefact& artefact) {
   fs::create_directories(folder);
   for (const auto& [name, content] : job.files) {
-    if (!(std::ofstream(folder / name, std::ios::binary) << content << std::flush)) {
-      throw std::system_error(errno, std::generic_category(),
-                              "cannot write " + (folder / name).string());
-    }
+    write_file(folder / name, content);
   }
   auto [end, output] = run_process(in_folder(job.command, folder), limits);
   artefact.log = std::move(output);
   artefact.wall_s = end.wall_s;
   artefact.cpu_s = end.cpu_s;
   artefact.peak_bytes = end.peak_bytes;
-  if (end.succeeded()) {
+  if (!end.succeeded()) {
+    record_failure(end, limits, artefact);
+  } else if (join_outputs(job, folder, artefact)) {
     take_binary(folder / binary_name, "the compiler succeeded, but did not write {binary}",
                 artefact);
-  } else {
-    record_failure(end, limits, artefact);
   }
   if (!job.ir_command.empty() && end.cause == ProcessEnd::Cause::exited) {
     artefact.log += run_process(in_folder(job.ir_command, folder), limits).output;

@@ -75,7 +75,8 @@ CompileJob evaluate_job(const CompileSpec& spec) {
   CompileJob job{.command = words(spec.command),
                  .ir_pattern = spec.ir_pattern,
                  .ir_command = words(spec.ir_command),
-                 .version_command = words(spec.version_command)};
+                 .version_command = words(spec.version_command),
+                 .outputs = spec.outputs};
   for (const auto& [name, content] : spec.files) {
     job.files[name] = content.text();
   }

@@ -209,7 +209,7 @@ class Reader {
     if (!table) {
       return;
     }
-    table.allow_only({"command", "ir", "ir_command", "version", "files", "binary"});
+    table.allow_only({"command", "ir", "ir_command", "version", "files", "binary", "outputs"});
     if (!table["command"] && !table["binary"]) {
       table.fail("compile needs a command or a prebuilt binary");
     }
@@ -218,6 +218,7 @@ class Reader {
                      .version_command = command(table["version"]),
                      .ir_pattern = table["ir"].text(),
                      .binary = text_template(table["binary"])};
+    spec_.compile->outputs = texts(table["outputs"]);
     for (const TomlField& file : table["files"].members()) {
       if (file.key().find('/') != std::string::npos) {
         file.fail("a file is written to the compiler's own folder, so its name has no /");

@@ -39,6 +39,7 @@ struct CompileSpec {
   std::map<std::string, Template> files;
   std::string ir_pattern;
   Template binary;
+  std::vector<std::string> outputs;
 };
 
 struct WorkspaceSpec {

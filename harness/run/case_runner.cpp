@@ -58,14 +58,21 @@ Result CaseRunner::run(const Case& planned, const Execution& execution,
     attempt.result.message = error.what();
   }
   record(attempt.facts, attempt.result);
+  if (is_failure(attempt.result.status)) {
+    // A wrong kernel gets no speed, not even in the backend's own figures.
+    std::erase_if(attempt.result.extra,
+                  [](const auto& entry) { return entry.first.ends_with("_s"); });
+  }
   return attempt.result;
 }
 
 /// Begins a stage, unless it is past the last that was asked for or that the device can do.
 bool CaseRunner::enter(Attempt& attempt, Stage stage) const {
-  const Stage last = info_.mode == Mode::hardware   ? Stage::time
-                     : info_.mode == Mode::emulated ? Stage::check
-                                                    : Stage::compile;
+  // A backend may lower one case's mode as it plans it: an emulator need not run every binary.
+  const Mode mode = std::max(info_.mode, attempt.result.mode);
+  const Stage last = mode == Mode::hardware   ? Stage::time
+                     : mode == Mode::emulated ? Stage::check
+                                              : Stage::compile;
   if (stage > std::min(settings_.until, last)) {
     return false;
   }

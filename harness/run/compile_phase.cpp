@@ -21,7 +21,8 @@ namespace {
 namespace fs = std::filesystem;
 
 std::string folder_name(const Result& result, const CompileJob& job) {
-  std::string identity = fmt::format("{}\n{}", fmt::join(job.command, "\n"), job.binary);
+  std::string identity = fmt::format("{}\n{}{}", fmt::join(job.command, "\n"), job.binary,
+                                     fmt::join(job.outputs, "\n"));
   for (const auto& [name, content] : job.files) {
     identity += name + content;
   }
@@ -48,6 +49,17 @@ void add_costs(const Artefact& artefact, Result& result) {
   result.binary_hash =
       result.binary_hash.empty() ? artefact.hash : hash_text(result.binary_hash + artefact.hash);
   result.binary_source = artefact.source;
+}
+
+/// A probe does the same work as the job that it may turn out to equal.
+CompileJob work_of(CompileJob job) {
+  job.probe = false;
+  return job;
+}
+
+void record_probe(const Artefact& artefact, Result& result) {
+  result.legal_as_is = artefact.status == Status::compiled;
+  result.illegal_reason = artefact.message;
 }
 
 /// Saves a compiler's output where it outlasts the run, and returns the path; empty if that fails.
@@ -118,7 +130,7 @@ void CompilePhase::run(std::span<Case> cases, const Progress& progress) {
   std::vector<Task> tasks;
   for (const Case& planned : cases) {
     for (const CompileJob& job : planned.settled ? std::vector<CompileJob>() : planned.jobs) {
-      if (const auto [entry, is_new] = task_of.try_emplace(job, tasks.size()); is_new) {
+      if (const auto [entry, is_new] = task_of.try_emplace(work_of(job), tasks.size()); is_new) {
         tasks.push_back({&entry->first, folder_name(planned.result, job)});
       }
     }
@@ -140,13 +152,17 @@ void CompilePhase::run(std::span<Case> cases, const Progress& progress) {
   std::map<std::vector<std::string>, std::string> versions = {{{}, ""}};
   for (Case& planned : cases) {
     for (size_t i = 0; i < planned.jobs.size() && !planned.settled; ++i) {
-      const Artefact& artefact = tasks[task_of.at(planned.jobs[i])].artefact;
+      const Artefact& artefact = tasks[task_of.at(work_of(planned.jobs[i]))].artefact;
       const std::vector<std::string> ask_version = version_command(planned.jobs[i]);
       if (!versions.contains(ask_version)) {
         versions[ask_version] = compiler_version(ask_version, limits(1));
       }
       planned.result.stage = Stage::compile;
       planned.binaries.push_back(artefact.binary);
+      if (planned.jobs[i].probe) {
+        record_probe(artefact, planned.result);
+        continue;
+      }
       if (i < planned.own_jobs) {
         add_costs(artefact, planned.result);
         planned.result.compiler_version = versions[ask_version];

@@ -28,7 +28,8 @@ auto members(DeviceInfo& x) {
                   x.host_memory, x.memory_bytes, x.cache_bytes, x.emulation_flops, x.compute_units);
 }
 auto members(CompileJob& x) {
-  return std::tie(x.command, x.files, x.ir_pattern, x.binary, x.ir_command, x.version_command);
+  return std::tie(x.command, x.files, x.ir_pattern, x.binary, x.ir_command, x.version_command,
+                  x.outputs, x.probe);
 }
 auto members(Case& x) {
   return std::tie(x.result, x.kernel, x.recipe, x.jobs, x.own_jobs, x.binaries, x.settled,

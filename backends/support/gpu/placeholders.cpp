@@ -48,7 +48,15 @@ void fill_placeholders(Plan& plan, const Placeholders& placeholders) {
       }
       *command = std::move(filled);
     }
-    job.ir_pattern = fmt::format("{}", fmt::join(expand(job.ir_pattern, placeholders), " "));
+    const auto fill = [&](std::string& text) {
+      text = fmt::format("{}", fmt::join(expand(text, placeholders), " "));
+    };
+    fill(job.ir_pattern);
+    fill(job.binary);
+    std::ranges::for_each(job.outputs, fill);
+    for (auto& [name, content] : job.files) {
+      fill(content);
+    }
   }
 }
 
