@@ -24,7 +24,7 @@ def cases(*faults):
 
 
 def recipe(folder, script):
-    """Arguments for a kernel whose compiler is a shell script, with M as $1 and the output as $2."""
+    """Arguments for a kernel whose compiler is a shell script: M is $1, and the output $2."""
     (folder / "compiler.sh").write_text(f'cd "{folder}"\n{script}\n')
     (folder / "kernel.toml").write_text(
         'backend = "misbehaving"\ntypes = ["f32"]\n'
