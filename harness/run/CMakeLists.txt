@@ -5,6 +5,7 @@ gemmbench_library(
   SOURCES case_runner.cpp
           cold_cache.cpp
           compile_phase.cpp
+          control_kernels.cpp
           device_rig.cpp
           installation.cpp
           interrupt.cpp

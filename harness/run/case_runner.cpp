@@ -171,6 +171,9 @@ void CaseRunner::time(Attempt& attempt, DeviceRig& rig, Verification& verificati
   result.time_s = summary.median_s;
   result.time_spread = summary.spread;
   result.samples = summary.samples;
+  if (info_.host_memory) {
+    controls_.record(result);
+  }
   add_rates(result);
 }
 

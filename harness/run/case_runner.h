@@ -5,6 +5,7 @@
 
 #include "backends/api/backend.h"
 #include "harness/run/case.h"
+#include "harness/run/control_kernels.h"
 #include "harness/run/device_rig.h"
 #include "harness/run/planner.h"
 #include "harness/run/settings.h"
@@ -42,6 +43,7 @@ class CaseRunner {
   const DeviceInfo& info_;
   const RunSettings& settings_;
   Arena arena_;
+  ControlKernels controls_;
   /// Many cases share a binary, and disassembling it takes longer than a small case.
   std::map<std::vector<std::string>, Facts> inspected_;
 };
