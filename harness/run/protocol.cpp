@@ -127,7 +127,7 @@ template <class Message>
 std::optional<Message> Channel::receive(int flags) {
   constexpr size_t longest = size_t{1} << 28;
   constexpr size_t block_bytes = size_t{1} << 16;
-  while (!broken_ && inbox_.size() < message_bytes(inbox_)) {
+  while (!is_broken() && inbox_.size() < message_bytes(inbox_)) {
     const size_t had = inbox_.size();
     inbox_.resize(std::min(message_bytes(inbox_), had + block_bytes));
     const ssize_t count = recv(descriptor(), &inbox_[had], inbox_.size() - had, flags);
@@ -136,9 +136,10 @@ std::optional<Message> Channel::receive(int flags) {
     if (error == EAGAIN) {
       return std::nullopt;
     }
-    broken_ = (count <= 0 && error != EINTR) || message_bytes(inbox_) > longest;
+    closed_ = count <= 0 && error != EINTR;
+    garbled_ = message_bytes(inbox_) > longest;
   }
-  if (broken_) {
+  if (is_broken()) {
     return std::nullopt;
   }
   try {
@@ -147,7 +148,7 @@ std::optional<Message> Channel::receive(int flags) {
     unpack(Json::from_msgpack(bytes.begin() + sizeof(uint32_t), bytes.end()), message);
     return message;
   } catch (const std::exception&) {
-    broken_ = true;  // A worker whose memory is damaged may say anything.
+    garbled_ = true;  // A worker whose memory is damaged may say anything.
     return std::nullopt;
   }
 }

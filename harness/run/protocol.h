@@ -55,7 +55,8 @@ class Channel {
   std::optional<Reply> poll_reply();
 
   /// Whether the peer has gone, or has sent something that is not a message.
-  bool is_broken() const { return broken_; }
+  bool is_broken() const { return closed_ || garbled_; }
+  bool is_garbled() const { return garbled_; }
 
  private:
   template <class Message>
@@ -63,7 +64,8 @@ class Channel {
 
   FileDescriptor socket_;
   std::string inbox_;  ///< as much of the next message as has come
-  bool broken_ = false;
+  bool closed_ = false;
+  bool garbled_ = false;
 };
 
 /// Bytes that are equal for settings under which a worker does the same.

@@ -93,13 +93,16 @@ Reply WorkerProcess::receive() {
       return std::move(*reply);
     }
   }
+  if (channel_->is_garbled()) {
+    throw WorkerLost(Status::crash, "the worker stopped making sense");
+  }
   limits.seconds = exit_grace_s;
   const ProcessEnd how = process_->wait(limits).value();
   if (limits.cancelled()) {
     throw Interrupted();
   }
   if (!end && how.cause == ProcessEnd::Cause::timed_out) {
-    throw WorkerLost(Status::crash, "the worker stopped making sense");
+    throw WorkerLost(Status::crash, "the worker closed its channel");
   }
   throw lost(how);
 }
