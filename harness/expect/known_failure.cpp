@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <fnmatch.h>
+#include <strings.h>
 
 #include <algorithm>
 #include <utility>
@@ -26,6 +27,9 @@ bool is_outcome(const std::string& key) {
 
 /// Only * and ? are special, since the names of kernels hold brackets.
 bool glob_matches(const std::string& pattern, const std::string& text) {
+  if (!has_wildcard(pattern)) {
+    return pattern.size() == text.size() && strcasecmp(pattern.c_str(), text.c_str()) == 0;
+  }
   const std::string escaped = replace_all(replace_all(pattern, "\\", "\\\\"), "[", "\\[");
   return fnmatch(escaped.c_str(), text.c_str(), FNM_CASEFOLD) == 0;
 }
@@ -123,6 +127,14 @@ bool parse_flag(const std::string& text) {
 
 }  // namespace
 
+DescribedResult::DescribedResult(const Result& described) : result(described) {
+  for (const std::string& key : KnownFailure::keys()) {
+    if (key != "flaky" && key != "reason") {
+      parts[key] = parts_of(key, result);
+    }
+  }
+}
+
 const std::vector<std::string>& KnownFailure::keys() {
   static const Parts keys = {"name",    "model",  "shape",   "types", "layout",
                              "backend", "device", "target",  "mode",  "kernel",
@@ -158,15 +170,16 @@ void KnownFailure::require_complete() const {
   }
 }
 
-bool KnownFailure::matches(const std::string& key, const Result& result) const {
+bool KnownFailure::matches(const std::string& key, const DescribedResult& described) const {
   const auto alternatives = patterns_.find(key);
   if (alternatives == patterns_.end()) {
     return true;
   }
-  const Parts parts = parts_of(key, result);
+  const Parts& parts = described.parts.at(key);
+  const std::optional<int64_t> tokens = described.result.workload.tokens;
   const auto part_matches = [&](const std::string& pattern, const std::string& part) {
     if (key == "shape" && pattern == "d") {
-      return result.workload.tokens && part == std::to_string(*result.workload.tokens);
+      return tokens && part == std::to_string(*tokens);
     }
     return key == "kernel" ? kernel_matches(pattern, part) : glob_matches(pattern, part);
   };
@@ -175,18 +188,19 @@ bool KnownFailure::matches(const std::string& key, const Result& result) const {
   });
 }
 
-bool KnownFailure::selects(const Result& result) const {
+bool KnownFailure::selects(const DescribedResult& described) const {
   return std::ranges::all_of(patterns_, [&](const auto& entry) {
-    return is_outcome(entry.first) || matches(entry.first, result);
+    return is_outcome(entry.first) || matches(entry.first, described);
   });
 }
 
-bool KnownFailure::allows(const Result& result) const {
-  return is_failure(result.status) && matches("status", result) && matches("stage", result) &&
-         matches("message", result);
+bool KnownFailure::allows(const DescribedResult& described) const {
+  return is_failure(described.result.status) && matches("status", described) &&
+         matches("stage", described) && matches("message", described);
 }
 
-bool KnownFailure::is_mended_in(const Result& result) const {
+bool KnownFailure::is_mended_in(const DescribedResult& described) const {
+  const Result& result = described.result;
   if (flaky_ || (result.status != Status::pass && result.status != Status::compiled)) {
     return false;
   }

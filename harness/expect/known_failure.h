@@ -8,6 +8,14 @@
 
 namespace gemmbench {
 
+/// A result with the text that patterns are held against, made once for all entries.
+struct DescribedResult {
+  explicit DescribedResult(const Result& described);
+
+  const Result& result;
+  std::map<std::string, std::vector<std::string>> parts;  ///< by key
+};
+
 /// One entry of an --expect file: patterns that select cases, how those may fail, and why.
 class KnownFailure {
  public:
@@ -25,16 +33,16 @@ class KnownFailure {
   const std::string& reason() const { return reason_; }
 
   /// Whether the entry is about this case, however it ended.
-  bool selects(const Result& result) const;
+  bool selects(const DescribedResult& described) const;
   /// For a selected case: whether it failed as listed, or got past where it is listed to fail.
-  bool allows(const Result& result) const;
-  bool is_mended_in(const Result& result) const;
+  bool allows(const DescribedResult& described) const;
+  bool is_mended_in(const DescribedResult& described) const;
 
  private:
   /// A pattern for each part of a value, such as the sizes of a shape.
   using Pattern = std::vector<std::string>;
 
-  bool matches(const std::string& key, const Result& result) const;
+  bool matches(const std::string& key, const DescribedResult& described) const;
 
   std::string where_;
   std::string reason_;

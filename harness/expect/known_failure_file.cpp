@@ -31,9 +31,19 @@ void at(const std::string& where, const Step& step) {
   }
 }
 
+bool is_for_people(const std::string& key) {
+  static const Cells titles = {"note",    "notes", "comment", "comments", "remark",
+                               "remarks", "owner", "issue",   "ticket",   "bug",
+                               "link",    "url",   "date"};
+  return key.starts_with('#') || std::ranges::count(titles, key) > 0;
+}
+
 KnownFailure read_table(const TomlField& table) {
   KnownFailure entry(table.where());
   for (const TomlField& member : table.members()) {
+    if (is_for_people(column_key(member.key()))) {
+      continue;
+    }
     if (member.items().empty()) {
       member.fail("an empty list matches nothing");
     }
@@ -84,8 +94,8 @@ std::optional<Header> parse_header(std::string_view line) {
     }
     for (std::string& key : keys) {
       // A misspelt title that was ignored would let more cases fail than were meant.
-      if (key.empty() || key.starts_with('#')) {
-        key = key.substr(0, 1);
+      if (key.empty() || is_for_people(key)) {
+        key = key.empty() ? "" : "#";
       } else if (std::ranges::count(KnownFailure::keys(), key) == 0) {
         throw InputError(unknown_name("column", key, KnownFailure::keys()) +
                          " (a title that starts with # is ignored)");

@@ -13,20 +13,28 @@ KnownFailures::KnownFailures(std::span<const std::string> files) {
 }
 
 void KnownFailures::annotate(Result& result) const {
+  result.expected.clear();
+  if (entries_.empty()) {
+    return;
+  }
+  const DescribedResult described(result);
   const auto entry = std::ranges::find_if(entries_, [&](const KnownFailure& known) {
-    return known.selects(result) && (known.allows(result) || known.is_mended_in(result));
+    return known.selects(described) && (known.allows(described) || known.is_mended_in(described));
   });
-  result.expected = entry == entries_.end() ? "" : entry->reason();
+  if (entry != entries_.end()) {
+    result.expected = entry->reason();
+  }
 }
 
 std::vector<std::string> KnownFailures::unused_in(std::span<const Result> results) const {
-  std::vector<std::string> unused;
-  for (const KnownFailure& entry : entries_) {
-    if (std::ranges::none_of(results, [&](const Result& one) { return entry.selects(one); })) {
-      unused.push_back(entry.where());
-    }
+  std::vector<KnownFailure> unused = entries_;
+  for (size_t i = 0; i < results.size() && !unused.empty(); ++i) {
+    const DescribedResult described(results[i]);
+    std::erase_if(unused, [&](const KnownFailure& entry) { return entry.selects(described); });
   }
-  return unused;
+  std::vector<std::string> places(unused.size());
+  std::ranges::transform(unused, places.begin(), &KnownFailure::where);
+  return places;
 }
 
 }  // namespace gemmbench

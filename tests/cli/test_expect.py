@@ -110,7 +110,7 @@ def test_an_entry_that_matches_no_case_is_named(gemmbench, tmp_path):
     "text",
     [
         '\ufeffKnown failures;;\r\n\r\nName; Types ;Reason\r\n;;\r\nUP;FP32,f32;"why"\r\n',
-        "# ours\nreason\tstatus\t#owner\nwhy\tWrong\tteam\n# down\n",
+        "# ours\nreason\tstatus\t#team\tTicket\nwhy\tWrong\tours\t12\n# down\n",
         'name,types,reason,\n"up","f32,f32",why,\nname,types,reason,',
         '\ufeff# ours\r\n[[expect]]\r\nName = "up"\r\nReason = "why"\r\n',
     ],
