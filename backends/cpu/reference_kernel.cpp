@@ -26,6 +26,17 @@ Number to_number(std::complex<double> value) {
 }
 
 template <typename Number>
+Number product(Number x, Number y) {
+  return x * y;
+}
+
+/// As a BLAS does it. The standard's operator tests each product for NaN, at several times the
+/// cost.
+std::complex<double> product(std::complex<double> x, std::complex<double> y) {
+  return {x.real() * y.real() - x.imag() * y.imag(), x.real() * y.imag() + x.imag() * y.real()};
+}
+
+template <typename Number>
 class ReferenceProgram : public HostProgram {
  public:
   ReferenceProgram(const Problem& problem, int threads) : problem_(problem), threads_(threads) {}
@@ -58,7 +69,7 @@ class ReferenceProgram : public HostProgram {
       for (int64_t i = 0; i < rows; ++i) {
         const auto a_value = to_number<Number>(a.value(batch, row + i, k));
         for (int64_t j = 0; j < cols; ++j) {
-          sums[i * cols + j] += a_value * b_values[j];
+          sums[i * cols + j] += product(a_value, b_values[j]);
         }
       }
     }
