@@ -22,6 +22,7 @@ add_subdirectory(harness/expect)
 add_subdirectory(reports)
 add_subdirectory(harness/cli)
 gemmbench_add_backends()
+include(cmake/bundles.cmake)
 
 if(GEMMBENCH_TESTS)
   enable_testing()

@@ -2,6 +2,8 @@ find_package(CLI11 REQUIRED)
 
 add_executable(
   gemmbench
+  binary_options.cpp
+  bundle_command.cpp
   command_line.cpp
   devices_command.cpp
   main.cpp

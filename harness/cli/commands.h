@@ -13,6 +13,7 @@ extern const char* const version;
 
 int run_command(CommandLine& line);
 
+int bundle_command(CommandLine& line);
 int devices_command(CommandLine& line);
 int shapes_command(CommandLine& line);
 

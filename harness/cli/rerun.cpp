@@ -21,7 +21,9 @@ std::string rerun_command(const std::string& program, const RunSettings& setting
   add("--target", settings.options.target);
   add("--case", to_case(planned.result.workload.problem));
   add("--library", settings.options.library);
-  add("--kernel", planned.kernel, !planned.result.default_kernel || planned.kernel.ends_with(']'));
+  add("--kernel", planned.kernel,
+      !planned.result.default_kernel || planned.kernel.ends_with(']') ||
+          !settings.tuning_file.empty());
   if (settings.options.prepack) {
     command += " --prepack";
   }
@@ -33,6 +35,16 @@ std::string rerun_command(const std::string& program, const RunSettings& setting
       settings.compile_timeout_s != defaults.compile_timeout_s);
   add("--compile-memory", settings.compile_memory_bytes, settings.compile_memory_bytes != 0);
   add("--memory", settings.memory_bytes, settings.memory_bytes != 0);
+  for (const auto& [column, limit] : settings.budgets) {
+    add("--budget", fmt::format("{}={}", column, limit));
+  }
+  for (const auto& [kernel, source] : settings.binary_sources) {
+    add("--binaries", fmt::format("{}={}", kernel, source),
+        KernelName(kernel).base == KernelName(planned.result.kernel).base);
+  }
+  for (const std::string& bundle : settings.bundle_files) {
+    add("--bundle", bundle);
+  }
   add("--seed", settings.check.seed);
   return command;
 }

@@ -7,6 +7,7 @@
 #include <map>
 
 #include "backends/support/temporary_folder.h"
+#include "harness/cli/binary_options.h"
 #include "harness/cli/commands.h"
 #include "harness/cli/note.h"
 #include "harness/cli/progress_estimate.h"
@@ -15,6 +16,7 @@
 #include "harness/cli/run_journal.h"
 #include "harness/expect/known_failures.h"
 #include "harness/gemm/errors.h"
+#include "harness/run/bundling.h"
 #include "harness/run/compile_phase.h"
 #include "harness/run/interrupt.h"
 #include "harness/run/supervisor.h"
@@ -98,12 +100,16 @@ Run run_job(const CommandLine& line, RunOptions options, std::span<const Workloa
     options.settings.backends = {"cpu"};
   }
   const KnownFailures known(options.expect_files);
+  read_kernel_files(options.settings);
   catch_interrupts();
   TemporaryFolder::remove_abandoned();
   Run run{.info = describe_run(line, options)};
   RunJournal journal(options, workloads, run.info);
   Supervisor supervisor(options.settings);
   std::vector<Case> cases = supervisor.plan(workloads);
+  if (options.settings.bundle) {
+    require_target(*options.settings.bundle, cases);
+  }
   std::vector<Result> planned_results;
   for (Case& planned : cases) {
     planned.result.rerun = rerun_command(line.program(), options.settings, planned);
@@ -136,6 +142,7 @@ Run run_job(const CommandLine& line, RunOptions options, std::span<const Workloa
   run.info.wall_s += stopwatch.seconds();
   terminal.end(run);
   write_outputs(options.outputs, run, journal);
+  save_winners(options.settings, run);
   close_run(run, journal, known);
   return run;
 }

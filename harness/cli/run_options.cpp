@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <random>
 
+#include "harness/cli/binary_options.h"
 #include "harness/gemm/errors.h"
 #include "harness/gemm/text.h"
 
@@ -14,15 +15,19 @@ namespace gemmbench {
 namespace {
 
 void add_kernel_options(CommandLine& line, RunSettings& settings) {
-  line.option("--device", "N|emulated|none", "By default the hardware, if there is any",
-              settings.device);
   line.option("--kernel", "NAME|FILE.toml|all", "By default the backend's best for the problem",
               settings.kernels);
-  line.option("--library", "FILE", "With cpu: test this CBLAS library", settings.options.library);
   line.flag("--prepack", "Let kernels rearrange constant operands beforehand",
             settings.options.prepack);
   line.integer("--threads", "Threads on the host (all that it may use)", settings.options.threads,
                1, 4096);
+}
+
+void add_device_options(CommandLine& line, RunSettings& settings) {
+  line.group("Backends and kernels");
+  line.option("--device", "N|emulated|none", "By default the hardware, if there is any",
+              settings.device);
+  line.option("--library", "FILE", "With cpu: test this CBLAS library", settings.options.library);
 }
 
 void add_stage_options(CommandLine& line, RunSettings& settings) {
@@ -42,9 +47,6 @@ void add_stage_options(CommandLine& line, RunSettings& settings) {
   line.seconds("--time-budget", "Longest time to sample one case (0.1)", settings.time_budget_s);
   line.seconds("--timeout", "Deadline for each of load, check and time (300)",
                settings.options.timeout_s);
-  line.seconds("--compile-timeout", "Deadline for one compile (600)", settings.compile_timeout_s);
-  line.bytes("--compile-memory", "Most memory for one compile (its share of what is available)",
-             settings.compile_memory_bytes);
   line.bytes("--memory", "Most host memory for one case (what is available)",
              settings.memory_bytes);
 }
@@ -88,12 +90,23 @@ void add_backend_options(CommandLine& line, RunSettings& settings) {
               settings.options.target);
 }
 
-void add_run_options(CommandLine& line, RunOptions& options) {
-  RunSettings& settings = options.settings;
+void add_compile_options(CommandLine& line, RunSettings& settings) {
   settings.options.threads = omp_get_max_threads();
-  settings.check.seed = options.fresh_seed = std::random_device()() % 1'000'000'000;
   add_backend_options(line, settings);
   add_kernel_options(line, settings);
+  line.group("Stages and limits");
+  line.seconds("--compile-timeout", "Deadline for one compile (600)", settings.compile_timeout_s);
+  line.bytes("--compile-memory", "Most memory for one compile (its share of what is available)",
+             settings.compile_memory_bytes);
+  add_binary_options(line, settings);
+}
+
+void add_run_options(CommandLine& line, RunOptions& options) {
+  RunSettings& settings = options.settings;
+  settings.check.seed = options.fresh_seed = std::random_device()() % 1'000'000'000;
+  add_compile_options(line, settings);
+  add_bundle_option(line, settings);
+  add_device_options(line, settings);
   add_stage_options(line, settings);
   add_result_options(line, options);
 }

@@ -22,7 +22,10 @@ struct RunOptions {
 /// --backend and --target.
 void add_backend_options(CommandLine& line, RunSettings& settings);
 
-/// Those, and the options for kernels, stages, limits and results.
+/// Those, and all that says which kernels to compile, and how.
+void add_compile_options(CommandLine& line, RunSettings& settings);
+
+/// Those, and the options for devices, stages, limits and results.
 void add_run_options(CommandLine& line, RunOptions& options);
 
 }  // namespace gemmbench

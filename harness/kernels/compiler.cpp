@@ -14,8 +14,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* binary_name = "kernel.bin";
-
 /// IR may be gigabytes, so files are read a block at a time.
 template <class Visit>
 void for_each_block(const fs::path& file, Visit visit) {
@@ -46,12 +44,6 @@ void count_ir(const fs::path& folder, const std::string& pattern, Artefact& arte
   }
 }
 
-void write_file(const fs::path& file, std::string_view content) {
-  if (!(std::ofstream(file, std::ios::binary) << content << std::flush)) {
-    throw std::system_error(errno, std::generic_category(), "cannot write " + file.string());
-  }
-}
-
 /// Makes the binary of the job's outputs, if it names any; false if one is missing or ambiguous.
 bool join_outputs(const CompileJob& job, const fs::path& folder, Artefact& artefact) {
   std::string joined;
@@ -77,15 +69,9 @@ void take_binary(const fs::path& file, const std::string& if_missing, Artefact& 
     artefact.message = if_missing;
     return;
   }
-  const std::unique_ptr<XXH3_state_t, decltype(&XXH3_freeState)> state(XXH3_createState(),
-                                                                       XXH3_freeState);
-  XXH3_64bits_reset(state.get());
-  for_each_block(file, [&](std::string_view block) {
-    XXH3_64bits_update(state.get(), block.data(), block.size());
-  });
   artefact.binary = file;
   artefact.binary_bytes = static_cast<int64_t>(fs::file_size(file));
-  artefact.hash = fmt::format("{:016x}", XXH3_64bits_digest(state.get()));
+  artefact.hash = hash_file(file);
 }
 
 /// The first line that reports an error or else the last line, which is where a script's traceback
@@ -199,6 +185,22 @@ std::string compiler_version(const std::vector<std::string>& command, const Proc
 
 std::string hash_text(std::string_view bytes) {
   return fmt::format("{:016x}", XXH3_64bits(bytes.data(), bytes.size()));
+}
+
+std::string hash_file(const fs::path& file) {
+  const std::unique_ptr<XXH3_state_t, decltype(&XXH3_freeState)> state(XXH3_createState(),
+                                                                       XXH3_freeState);
+  XXH3_64bits_reset(state.get());
+  for_each_block(file, [&](std::string_view block) {
+    XXH3_64bits_update(state.get(), block.data(), block.size());
+  });
+  return fmt::format("{:016x}", XXH3_64bits_digest(state.get()));
+}
+
+void write_file(const fs::path& file, std::string_view content) {
+  if (!(std::ofstream(file, std::ios::binary) << content << std::flush)) {
+    throw std::system_error(errno, std::generic_category(), "cannot write " + file.string());
+  }
 }
 
 }  // namespace gemmbench

@@ -11,14 +11,18 @@
 
 namespace gemmbench {
 
+/// What "{binary}" is called in a job's folder.
+constexpr const char* binary_name = "kernel.bin";
+
 /// What came of a compile job, and what it cost.
 struct Artefact {
   Status status = Status::compiled;
   std::string message;  ///< the first diagnostic of a failure
   std::string log;      ///< all that the compiler printed
   std::string binary;   ///< its path
-  std::string source;   ///< "compile" or "prebuilt"
+  std::string source;   ///< "compile", "prebuilt", "cache" or "bundle"
   std::string hash;
+  std::string compiler_version;
   std::optional<int64_t> binary_bytes;
   std::optional<double> wall_s;
   std::optional<double> cpu_s;
@@ -38,5 +42,9 @@ std::string compiler_version(const std::vector<std::string>& command, const Proc
 
 /// 16 hexadecimal digits.
 std::string hash_text(std::string_view bytes);
+std::string hash_file(const std::filesystem::path& file);
+
+/// Throws a system_error.
+void write_file(const std::filesystem::path& file, std::string_view content);
 
 }  // namespace gemmbench

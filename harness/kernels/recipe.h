@@ -21,6 +21,9 @@ class Recipe {
 
   const std::vector<std::string>& backends() const { return spec_.backends; }
 
+  /// The whole tuning space, constraints aside.
+  const std::vector<std::string>& all_configurations() const { return names_; }
+
   /// Why the recipe is not meant for this target or these types, or nothing if it is.
   std::optional<std::string> find_mismatch(const Problem& problem) const;
 

@@ -24,7 +24,7 @@ std::vector<std::string> words(const std::vector<Template>& command) {
 Argument scalar(const std::string& type, const Expression& value) {
   Argument argument{.bytes = type.ends_with("64") ? 8U : (type.ends_with("32") ? 4U : 2U)};
   if (type.starts_with('f')) {
-    argument.values = {static_cast<int64_t>(encode(parse_type(type).element, value.number()))};
+    argument.values = {static_cast<int64_t>(encode(parse_type(type).element, value.number())), 1};
     return argument;
   }
   const int64_t number = value.integer();

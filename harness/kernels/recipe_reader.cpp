@@ -62,7 +62,7 @@ class Reader {
     for (const TomlField& launch : root["launch"].items()) {
       read_launch(launch);
     }
-    read_settings(root["run"], "run.");
+    read_run(root["run"]);
     read_settings(root["settings"], "");
     if (!root["launch"] && !root["run"] && !root["settings"]) {
       root.fail("a recipe needs a [[launch]] or a [run]");
@@ -125,6 +125,7 @@ class Reader {
   /// A key lists the values of one parameter, or tables of parameters that vary together.
   std::vector<Configuration> read_axis(const TomlField& axis) {
     std::vector<Configuration> points;
+    std::set<std::map<std::string, double>> seen;
     for (const TomlField& item : axis.items()) {
       Configuration& point = points.emplace_back();
       for (const TomlField& parameter : item.is_table() ? item.members() : std::vector{item}) {
@@ -136,6 +137,9 @@ class Reader {
       const auto name = &Configuration::value_type::first;
       if (!std::ranges::is_permutation(point, points[0], {}, name, name)) {
         item.fail(fmt::format("every entry of {} must set the same parameters", axis.key()));
+      }
+      if (!seen.insert({point.begin(), point.end()}).second) {
+        item.fail(fmt::format("{} has this value already", axis.key()));
       }
     }
     if (points.empty()) {
@@ -291,6 +295,21 @@ class Reader {
       launch.arguments.push_back(read_argument(item));
     }
     spec_.launches.push_back(std::move(launch));
+  }
+
+  void read_run(const TomlField& table) {
+    if (!table) {
+      return;
+    }
+    table.allow_only({"command", "environment"});
+    command(table.required("command"));
+    command(table["environment"]);
+    for (const TomlField& word : table["command"].items()) {
+      if (!spec_.compile && word.text().find("{binary}") != std::string::npos) {
+        word.fail("{binary} needs a [compile] with a command or a binary");
+      }
+    }
+    read_settings(table, "run.");
   }
 
   /// The backend gets a list as KEY.0, KEY.1 and so on.

@@ -2,7 +2,8 @@ find_package(benchmark REQUIRED)
 
 gemmbench_library(
   run
-  SOURCES case_runner.cpp
+  SOURCES bundling.cpp
+          case_runner.cpp
           cold_cache.cpp
           compile_phase.cpp
           control_kernels.cpp

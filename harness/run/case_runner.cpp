@@ -40,6 +40,16 @@ bool accept(const Verdict& verdict, Result& result) {
   return verdict.right;
 }
 
+/// Fails a case that has passed so far, if it breaks a budget.
+bool is_over_budget(const Budgets& budgets, Result& result) {
+  const bool has_passed = result.status == Status::pass || result.status == Status::compiled;
+  if (const auto overrun = has_passed ? find_overrun(budgets, result) : std::nullopt) {
+    result.status = Status::over_budget;
+    result.message = *overrun;
+  }
+  return result.status == Status::over_budget;
+}
+
 }  // namespace
 
 CaseRunner::CaseRunner(Device& device, const DeviceInfo& info, const RunSettings& settings)
@@ -58,6 +68,7 @@ Result CaseRunner::run(const Case& planned, const Execution& execution,
     attempt.result.message = error.what();
   }
   record(attempt.facts, attempt.result);
+  is_over_budget(settings_.budgets, attempt.result);
   if (is_failure(attempt.result.status)) {
     // A wrong kernel gets no speed, not even in the backend's own figures.
     std::erase_if(attempt.result.extra,
@@ -66,7 +77,8 @@ Result CaseRunner::run(const Case& planned, const Execution& execution,
   return attempt.result;
 }
 
-/// Begins a stage, unless it is past the last that was asked for or that the device can do.
+/// Begins a stage, unless it is past the last that was asked for or that the device can do, or a
+/// budget is broken already.
 bool CaseRunner::enter(Attempt& attempt, Stage stage) const {
   // A backend may lower one case's mode as it plans it: an emulator need not run every binary.
   const Mode mode = std::max(info_.mode, attempt.result.mode);
@@ -77,6 +89,9 @@ bool CaseRunner::enter(Attempt& attempt, Stage stage) const {
     return false;
   }
   record(std::exchange(attempt.facts, {}), attempt.result);
+  if (is_over_budget(settings_.budgets, attempt.result)) {
+    return false;
+  }
   attempt.result.stage = stage;
   attempt.on_stage(attempt.result);
   return true;

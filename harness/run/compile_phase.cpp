@@ -11,7 +11,10 @@
 #include <thread>
 
 #include "backends/support/host_memory.h"
+#include "harness/kernels/binary_cache.h"
+#include "harness/kernels/job_identity.h"
 #include "harness/kernels/kernel_name.h"
+#include "harness/run/bundling.h"
 #include "harness/run/installation.h"
 #include "harness/run/interrupt.h"
 
@@ -20,14 +23,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string folder_name(const Result& result, const CompileJob& job) {
-  std::string identity = fmt::format("{}\n{}{}", fmt::join(job.command, "\n"), job.binary,
-                                     fmt::join(job.outputs, "\n"));
-  for (const auto& [name, content] : job.files) {
-    identity += name + content;
-  }
-  std::string name =
-      fmt::format("{}-{}-{}", result.backend, KernelName(result.kernel).base, hash_text(identity));
+std::string folder_name(const Result& result, const CompileJob& job, bool is_bundled) {
+  std::string name = fmt::format("{}-{}-{}{}", result.backend, KernelName(result.kernel).base,
+                                 job_hash(job), is_bundled ? "-bundled" : "");
   std::ranges::replace(name, '/', '_');
   return name;
 }
@@ -49,6 +47,7 @@ void add_costs(const Artefact& artefact, Result& result) {
   result.binary_hash =
       result.binary_hash.empty() ? artefact.hash : hash_text(result.binary_hash + artefact.hash);
   result.binary_source = artefact.source;
+  result.compiler_version = artefact.compiler_version;
 }
 
 /// A probe does the same work as the job that it may turn out to equal.
@@ -78,11 +77,63 @@ ProcessLimits CompilePhase::limits(size_t running) const {
   return {settings_.compile_timeout_s, memory, [] { return interrupting_signal() != 0; }};
 }
 
+CompilePhase::TaskKey CompilePhase::key_of(const Case& planned, size_t job) const {
+  const bool is_bundled =
+      settings_.bundle && !planned.jobs[job].command.empty() &&
+      serves_backend(*settings_.bundle, planned.result.backend) &&
+      find_binary_source(settings_.binary_sources, KernelName(planned.kernel)) != "compile";
+  return {work_of(planned.jobs[job]), is_bundled};
+}
+
+void CompilePhase::add_tasks(std::span<const Case> cases) {
+  std::map<std::vector<std::string>, std::string> versions = {{{}, ""}};
+  for (const Case& planned : cases) {
+    for (size_t i = 0; i < planned.jobs.size() && !planned.settled; ++i) {
+      const auto [entry, is_new] = task_of_.try_emplace(key_of(planned, i), tasks_.size());
+      const auto& [job, is_bundled] = entry->first;
+      if (!is_new) {
+        continue;
+      }
+      const auto ask_version = is_bundled ? std::vector<std::string>() : version_command(job);
+      if (!versions.contains(ask_version)) {
+        versions[ask_version] = compiler_version(ask_version, limits(1));
+      }
+      tasks_.push_back(
+          {&planned, i, folder_name(planned.result, job, is_bundled), versions[ask_version]});
+    }
+  }
+}
+
+Artefact CompilePhase::obtain(const Task& task, const fs::path& folder, size_t running) const {
+  const auto [job, is_bundled] = key_of(*task.user, task.job);
+  if (is_bundled) {
+    return take_from_bundle(*settings_.bundle, *task.user, task.job, folder);
+  }
+  const bool caches = settings_.reuse_binaries && !job.command.empty();
+  const BinaryCache cache(cache_dir() / "binaries");
+  const std::string key = caches ? cache_key(job, task.compiler_version) : "";
+  if (std::optional<Artefact> cached = caches ? cache.find(key, folder) : std::nullopt) {
+    return std::move(*cached);
+  }
+  Artefact artefact = compile(job, folder, limits(running));
+  artefact.compiler_version = task.compiler_version;
+  // A source that was edited meanwhile may or may not be in the binary.
+  if (caches && artefact.status == Status::compiled &&
+      key == cache_key(job, task.compiler_version)) {
+    cache.add(key, artefact);
+  }
+  return artefact;
+}
+
 void CompilePhase::run_task(Task& task, const fs::path& root, size_t running) {
   const fs::path folder = root / task.name;
   std::error_code ignored;
   fs::remove_all(folder, ignored);
-  task.artefact = compile(*task.job, folder, limits(running));
+  try {
+    task.artefact = obtain(task, folder, running);
+  } catch (const std::system_error& error) {
+    task.artefact = {.status = Status::compile_error, .message = error.what()};
+  }
   const std::string log = std::exchange(task.artefact.log, {});
   const bool failed = task.artefact.status != Status::compiled;
   if (failed && (log + task.artefact.message).find(std::strerror(ENOSPC)) != std::string::npos) {
@@ -104,41 +155,33 @@ void CompilePhase::run_task(Task& task, const fs::path& root, size_t running) {
   }
 }
 
-void CompilePhase::run_tasks(std::vector<Task>& tasks, const Progress& progress) {
+void CompilePhase::run_tasks(const Progress& progress) {
   const std::string& keep_dir = settings_.options.keep_dir;
   const fs::path root = keep_dir.empty() ? scratch_.emplace().path() : fs::absolute(keep_dir);
-  const size_t running = std::min<size_t>(settings_.options.threads, tasks.size());
+  const size_t running = std::min<size_t>(settings_.options.threads, tasks_.size());
   std::atomic<size_t> next = 0;
   int64_t done = 0;
   std::mutex progress_mutex;
-  progress(done, std::ssize(tasks));
+  progress(done, std::ssize(tasks_));
   std::vector<std::jthread> threads;
   for (size_t i = 0; i < running; ++i) {
     threads.emplace_back([&] {
       for (size_t mine = next++;
-           mine < tasks.size() && interrupting_signal() == 0 && !disk_is_full_; mine = next++) {
-        run_task(tasks[mine], root, running);
+           mine < tasks_.size() && interrupting_signal() == 0 && !disk_is_full_; mine = next++) {
+        run_task(tasks_[mine], root, running);
         const std::scoped_lock lock(progress_mutex);
-        progress(++done, std::ssize(tasks));
+        progress(++done, std::ssize(tasks_));
       }
     });
   }
 }
 
 void CompilePhase::run(std::span<Case> cases, const Progress& progress) {
-  std::map<CompileJob, size_t> task_of;
-  std::vector<Task> tasks;
-  for (const Case& planned : cases) {
-    for (const CompileJob& job : planned.settled ? std::vector<CompileJob>() : planned.jobs) {
-      if (const auto [entry, is_new] = task_of.try_emplace(work_of(job), tasks.size()); is_new) {
-        tasks.push_back({&entry->first, folder_name(planned.result, job)});
-      }
-    }
-  }
-  if (tasks.empty()) {
+  add_tasks(cases);
+  if (tasks_.empty()) {
     return;
   }
-  run_tasks(tasks, progress);
+  run_tasks(progress);
   if (interrupting_signal() != 0) {
     throw Interrupted();
   }
@@ -149,23 +192,20 @@ void CompilePhase::run(std::span<Case> cases, const Progress& progress) {
                     scratch_ ? scratch_->path().parent_path().string() : settings_.options.keep_dir,
                     std::strerror(ENOSPC), scratch_ ? "TMPDIR" : "--keep"));
   }
-  std::map<std::vector<std::string>, std::string> versions = {{{}, ""}};
   for (Case& planned : cases) {
     for (size_t i = 0; i < planned.jobs.size() && !planned.settled; ++i) {
-      const Artefact& artefact = tasks[task_of.at(work_of(planned.jobs[i]))].artefact;
-      const std::vector<std::string> ask_version = version_command(planned.jobs[i]);
-      if (!versions.contains(ask_version)) {
-        versions[ask_version] = compiler_version(ask_version, limits(1));
-      }
+      const Artefact& artefact = artefact_of(planned, i);
       planned.result.stage = Stage::compile;
       planned.binaries.push_back(artefact.binary);
       if (planned.jobs[i].probe) {
-        record_probe(artefact, planned.result);
+        // That a bundle lacks a probe says nothing of the problem.
+        if (artefact.source != "bundle") {
+          record_probe(artefact, planned.result);
+        }
         continue;
       }
       if (i < planned.own_jobs) {
         add_costs(artefact, planned.result);
-        planned.result.compiler_version = versions[ask_version];
       }
       if (artefact.status != Status::compiled) {
         planned.result.status = artefact.status;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "harness/gemm/result_columns.h"
+#include "harness/kernels/job_identity.h"
 #include "harness/run/stand_in.h"
 
 namespace gemmbench {
@@ -14,6 +15,17 @@ Case refused(Result result, const std::string& reason) {
   result.status = Status::unsupported;
   result.message = reason;
   return {.result = std::move(result), .settled = true};
+}
+
+/// Moves the preferred kernels to the front, in their order.
+template <class Candidate>
+void put_first(const std::vector<std::string>& preferred, std::vector<Candidate>& kernels) {
+  auto rest = kernels.begin();
+  for (const std::string& name : preferred) {
+    rest = std::stable_partition(rest, kernels.end(), [&](const Candidate& kernel) {
+      return kernel.name.shortened().text() == name;
+    });
+  }
 }
 
 }  // namespace
@@ -73,13 +85,37 @@ std::vector<Planner::Candidate> Planner::chosen_for(const Result& blank, const K
   return candidates;
 }
 
+Plan Planner::draft_for(const Problem& problem, const Candidate& kernel) {
+  const std::string source = find_binary_source(sources_, kernel.name);
+  if (source == "none") {
+    throw Unsupported("--binaries gives this kernel no binaries");
+  }
+  Plan draft = kernel.recipe.empty()
+                   ? Plan()
+                   : recipe(kernel.recipe).draft(problem, kernel.name.configuration());
+  draft.kernel = kernel.name.shortened().text();
+  if (source.starts_with('/')) {
+    if (draft.jobs.empty()) {
+      throw InputError(fmt::format("--binaries: {} loads no binary", draft.kernel));
+    }
+    draft.jobs = {{.binary = source}};
+  }
+  return draft;
+}
+
+void Planner::add_jobs(const Problem& problem, const Candidate& kernel, const Plan& plan,
+                       Case& planned) {
+  // Where a recipe makes the launches itself, the backend only fills in this machine's toolchain.
+  const Plan draft = draft_for(problem, kernel);
+  const bool says_all = !draft.launches.empty() && draft.jobs.size() == plan.jobs.size();
+  std::ranges::copy(plan.jobs, std::back_inserter(planned.jobs));
+  std::ranges::transform(says_all ? draft.jobs : plan.jobs,
+                         std::back_inserter(planned.portable_keys), portable_job_hash);
+}
+
 Execution Planner::plan_execution(const Problem& problem, const Candidate& kernel, Facts& facts) {
   const auto plan_for = [&](const Problem& planned, const Problem* stands_for, Facts& noted) {
-    Plan draft = kernel.recipe.empty()
-                     ? Plan()
-                     : recipe(kernel.recipe).draft(planned, kernel.name.configuration());
-    draft.kernel = kernel.name.shortened().text();
-    return device_.plan(planned, stands_for, std::move(draft), noted);
+    return device_.plan(planned, stands_for, draft_for(planned, kernel), noted);
   };
   const Plan plan = plan_for(problem, nullptr, facts);
   Shape shape = plan.check_shape.value_or(problem.shape());
@@ -108,10 +144,10 @@ Case Planner::plan_case(const Result& blank, const Candidate& kernel) {
     const Execution execution = plan_execution(blank.workload.problem, kernel, facts);
     result.contract = to_string(execution.plan.contract);
     result.prepacked = execution.plan.prepacked_bytes > 0;
-    planned.jobs = execution.full_plan.jobs;
+    add_jobs(blank.workload.problem, kernel, execution.full_plan, planned);
     planned.own_jobs = planned.jobs.size();
     if (execution.plan.jobs != planned.jobs) {
-      std::ranges::copy(execution.plan.jobs, std::back_inserter(planned.jobs));
+      add_jobs(execution.problem, kernel, execution.plan, planned);
     }
     if (!planned.jobs.empty()) {
       result.binary_source = planned.jobs[0].command.empty() ? "prebuilt" : "compile";
@@ -138,7 +174,8 @@ Case Planner::plan_best(const Result& blank, const std::vector<Candidate>& kerne
     }
   }
   return first_refusal.value_or(
-      refused(blank, "no kernel takes " + types_of(blank.workload.problem)));
+      refused(blank, fmt::format("no built-in kernel takes {}; --kernel FILE.toml gives a recipe",
+                                 types_of(blank.workload.problem))));
 }
 
 std::vector<Case> Planner::plan(const Case& subject, std::vector<std::string> choices) {
@@ -149,8 +186,9 @@ std::vector<Case> Planner::plan(const Case& subject, std::vector<std::string> ch
   }
   const bool every_configuration = std::erase(choices, "all") > 0;
   std::vector<Case> cases;
-  const auto add = [&](const std::vector<Candidate>& kernels) {
+  const auto add = [&](std::vector<Candidate> kernels) {
     if (!every_configuration || kernels.empty()) {
+      put_first(subject.preferred, kernels);
       cases.push_back(plan_best(blank, kernels));
     }
     for (size_t i = 0; every_configuration && i < kernels.size(); ++i) {
@@ -158,10 +196,7 @@ std::vector<Case> Planner::plan(const Case& subject, std::vector<std::string> ch
     }
   };
   if (choices.empty()) {
-    std::vector<Candidate> kernels = offered_for(blank.workload.problem);
-    std::ranges::stable_partition(
-        kernels, [&](const Candidate& x) { return x.name.text() == subject.kernel; });
-    add(kernels);
+    add(offered_for(blank.workload.problem));
   }
   for (const std::string& choice : choices) {
     try {

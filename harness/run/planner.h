@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "backends/api/backend.h"
+#include "harness/kernels/binary_source.h"
 #include "harness/kernels/kernel_name.h"
 #include "harness/kernels/recipe.h"
 #include "harness/run/case.h"
@@ -22,13 +23,15 @@ struct Execution {
 /// Chooses kernels for problems, and has the device plan them.
 class Planner {
  public:
-  Planner(Device& device, DeviceInfo info, BackendOptions options)
-      : device_(device), info_(std::move(info)), options_(std::move(options)) {}
+  Planner(Device& device, DeviceInfo info, BackendOptions options, BinarySources sources = {})
+      : device_(device),
+        info_(std::move(info)),
+        options_(std::move(options)),
+        sources_(std::move(sources)) {}
 
   /// The cases that `choices`, the values of --kernel, select for a problem. Each choice gives the
   /// best of its configurations that has a plan, or with "all" among the choices, every one. With
-  /// no choice it is the backend's best, which is `subject.kernel` if that names one that it
-  /// offers.
+  /// no choice it is the backend's best. `subject.preferred` overrides the order of the candidates.
   std::vector<Case> plan(const Case& subject, std::vector<std::string> choices);
 
   /// Plans a case again, in the worker that is to run it, and fills in its binaries.
@@ -48,6 +51,8 @@ class Planner {
                                 const Problem& problem);
   std::vector<Candidate> offered_for(const Problem& problem);
   std::vector<Candidate> chosen_for(const Result& blank, const KernelName& choice);
+  Plan draft_for(const Problem& problem, const Candidate& kernel);
+  void add_jobs(const Problem& problem, const Candidate& kernel, const Plan& plan, Case& planned);
   Execution plan_execution(const Problem& problem, const Candidate& kernel, Facts& facts);
   Case plan_case(const Result& blank, const Candidate& kernel);
   Case plan_best(const Result& blank, const std::vector<Candidate>& kernels);
@@ -55,6 +60,7 @@ class Planner {
   Device& device_;
   DeviceInfo info_;
   BackendOptions options_;
+  BinarySources sources_;
   std::map<std::string, Recipe> recipes_;
   std::set<std::string> offered_;
 };

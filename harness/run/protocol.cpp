@@ -20,8 +20,8 @@ auto members(CheckOptions& x) {
   return std::tie(x.seed, x.repeat, x.dump_dir);
 }
 auto members(RunSettings& x) {
-  return std::tie(x.kernels, x.options, x.check, x.until, x.cold_cache, x.time_budget_s,
-                  x.memory_bytes);
+  return std::tie(x.kernels, x.budgets, x.binary_sources, x.options, x.check, x.until, x.cold_cache,
+                  x.time_budget_s, x.memory_bytes);
 }
 auto members(DeviceInfo& x) {
   return std::tie(x.id, x.name, x.target, x.driver_version, x.mode, x.problem, x.environment,
@@ -32,8 +32,8 @@ auto members(CompileJob& x) {
                   x.outputs, x.probe);
 }
 auto members(Case& x) {
-  return std::tie(x.result, x.kernel, x.recipe, x.jobs, x.own_jobs, x.binaries, x.settled,
-                  x.backend);
+  return std::tie(x.result, x.kernel, x.recipe, x.jobs, x.own_jobs, x.portable_keys, x.preferred,
+                  x.binaries, x.settled, x.backend);
 }
 auto members(Setup& x) {
   return std::tie(x.module, x.settings, x.device);

@@ -5,9 +5,14 @@
 #include <vector>
 
 #include "backends/api/backend.h"
+#include "harness/kernels/binary_source.h"
+#include "harness/kernels/budget.h"
 #include "harness/run/verification.h"
 
 namespace gemmbench {
+
+struct Bundle;
+class Tuning;
 
 /// How cases are run: the command line, less what selects problems and what writes results.
 struct RunSettings {
@@ -23,6 +28,15 @@ struct RunSettings {
   double compile_timeout_s = 600;
   int64_t compile_memory_bytes = 0;  ///< 0 for an even share of what is available
   bool verbose = false;              ///< pass on what workers print
+
+  Budgets budgets;
+  BinarySources binary_sources;
+  bool reuse_binaries = false;
+  std::string tuning_file;
+  std::vector<std::string> bundle_files;
+  /// What those files hold; either may be null.
+  std::shared_ptr<const Tuning> tuning;
+  std::shared_ptr<const Bundle> bundle;
 };
 
 }  // namespace gemmbench

@@ -8,6 +8,7 @@
 #include "harness/gemm/text.h"
 #include "harness/kernels/kernel_name.h"
 #include "harness/kernels/recipe.h"
+#include "harness/kernels/tuning.h"
 #include "harness/run/installation.h"
 #include "harness/run/worker_process.h"
 
@@ -56,6 +57,17 @@ void check_kernel_names(const std::vector<std::string>& choices, std::vector<std
   }
 }
 
+void check_binary_sources(const RunSettings& settings, std::vector<std::string> kernels) {
+  for (const std::string& choice : settings.kernels) {
+    kernels.push_back(KernelName(choice).shortened().base);
+  }
+  for (const auto& entry : settings.binary_sources) {
+    if (const KernelName name(entry.first); std::ranges::count(kernels, name.base) == 0) {
+      throw InputError("--binaries: " + unknown_name("kernel", name.base, kernels));
+    }
+  }
+}
+
 void check_recipes(const std::vector<std::string>& choices,
                    const std::vector<std::string>& backends) {
   for (const std::string& choice : choices) {
@@ -64,6 +76,13 @@ void check_recipes(const std::vector<std::string>& choices,
       if (std::ranges::find_first_of(backends, recipe.backends()) == backends.end()) {
         throw InputError(fmt::format("{}: this recipe needs --backend {}", name.base,
                                      fmt::join(recipe.backends(), " or ")));
+      }
+      if (std::ranges::none_of(recipe.all_configurations(), [&](const std::string& each) {
+            return name.selects({name.base, each});
+          })) {
+        throw InputError(fmt::format("{} has no configuration with {}; its first is [{}]",
+                                     name.base, name.configuration(),
+                                     recipe.all_configurations().at(0)));
       }
     }
   }
@@ -125,6 +144,10 @@ std::vector<Case> Supervisor::plan_one(size_t backend, const Workload& workload,
                         .driver_version = device.driver_version}};
   // It is part of the series, which a case must stay in when it fails before it is timed.
   blank.result.cache = settings_.cold_cache ? "cold" : "warm";
+  if (settings_.tuning) {
+    blank.preferred = settings_.tuning->preferred(
+        blank.result, {settings_.options.prepack, settings_.kernels.empty()});
+  }
   try {
     Reply reply = workers_[backend]->ask({.kind = Request::Kind::plan, .subject = blank});
     for (const std::string& kernel : reply.offered_kernels) {
@@ -153,6 +176,7 @@ std::vector<Case> Supervisor::plan(std::span<const Workload> workloads) {
     }
   }
   check_kernel_names(settings_.kernels, offered);
+  check_binary_sources(settings_, offered);
   return cases;
 }
 

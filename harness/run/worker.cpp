@@ -20,7 +20,7 @@ struct Bench {
   Bench(Module& module, Setup given)
       : setup(std::move(given)),
         device(module.open(setup.settings.options, setup.device->id)),
-        planner(*device, *setup.device, setup.settings.options),
+        planner(*device, *setup.device, setup.settings.options, setup.settings.binary_sources),
         runner(*device, *setup.device, setup.settings) {}
 
   Setup setup;
