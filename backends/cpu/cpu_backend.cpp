@@ -18,7 +18,8 @@ constexpr const char* device_id = "0";
 
 class CpuDevice : public Device {
  public:
-  explicit CpuDevice(const BackendOptions& options) : roofline_(options.threads) {
+  explicit CpuDevice(const BackendOptions& options)
+      : recipe_kernel_(make_recipe_kernel(options)), roofline_(options.threads) {
     if (!options.library.empty()) {
       add("library", make_cblas_kernel(options));
       return;
@@ -32,10 +33,7 @@ class CpuDevice : public Device {
 
   Plan plan(const Problem& problem, const Problem* /*stands_for*/, Plan draft,
             Facts& facts) override {
-    if (!draft.jobs.empty() || !draft.launches.empty()) {
-      throw Unsupported("the cpu backend runs no recipes; give a compiled CBLAS to --library");
-    }
-    Kernel& kernel = find(draft.kernel);
+    Kernel& kernel = find(draft);
     if (const auto reason = find_unsupported_types(problem)) {
       throw Unsupported(*reason);
     }
@@ -45,7 +43,7 @@ class CpuDevice : public Device {
 
   std::unique_ptr<Program> load(const Problem& problem, const Plan& plan,
                                 Facts& /*facts*/) override {
-    return find(plan.kernel).load(problem, plan);
+    return find(plan).load(problem, plan);
   }
 
   Ceiling ceiling(const Problem& problem) override { return roofline_.ceiling(problem); }
@@ -56,16 +54,20 @@ class CpuDevice : public Device {
     names_.push_back(std::move(name));
   }
 
-  Kernel& find(const std::string& name) const {
-    const auto found = kernels_.find(name);
+  Kernel& find(const Plan& plan) const {
+    if (!plan.jobs.empty() || !plan.settings.empty()) {
+      return *recipe_kernel_;
+    }
+    const auto found = kernels_.find(plan.kernel);
     if (found == kernels_.end()) {
-      throw InputError(unknown_name("cpu kernel", name, names_));
+      throw InputError(unknown_name("cpu kernel", plan.kernel, names_));
     }
     return *found->second;
   }
 
   std::vector<std::string> names_;  ///< best first
   std::map<std::string, std::unique_ptr<Kernel>> kernels_;
+  std::unique_ptr<Kernel> recipe_kernel_;
   Roofline roofline_;
 };
 

@@ -25,6 +25,9 @@ std::unique_ptr<Kernel> make_reference_kernel(const BackendOptions& options);
 /// oneDNN is opened when the first problem is planned; without it, all are unsupported.
 std::unique_ptr<Kernel> make_onednn_kernel(const BackendOptions& options);
 
+/// Calls the entries of a recipe's shared object.
+std::unique_ptr<Kernel> make_recipe_kernel(const BackendOptions& options);
+
 /// The CBLAS in `options.library`. Throws an InputError if that cannot be opened.
 std::unique_ptr<Kernel> make_cblas_kernel(const BackendOptions& options);
 

@@ -125,3 +125,18 @@ def require_backend():
             lacking(f"needs the {name} backend")
 
     return check
+
+
+@pytest.fixture
+def require_module():
+    def check(name):
+        if subprocess.run([sys.executable, "-c", f"import {name}"], capture_output=True).returncode:
+            lacking(f"needs the Python package {name}")
+
+    return check
+
+
+@pytest.fixture
+def recipe(tmp_path):
+    """A copy of the CPU example, for the test to change."""
+    return shutil.copytree(SOURCE / "examples/cpu-recipe", tmp_path / "kernels") / "blocked.toml"
