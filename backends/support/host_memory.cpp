@@ -49,21 +49,31 @@ int64_t available_memory_bytes() {
   return available;
 }
 
-int64_t resident_bytes_of_tree(pid_t process) {
+namespace {
+
+/// What a descendant shares is, as a rule, its ancestor's operands, which must count only once.
+int64_t resident_bytes_from(pid_t process, bool counts_shared) {
   const fs::path folder = fs::path("/proc") / std::to_string(process);
-  int64_t size_pages = 0;
-  int64_t resident_pages = 0;
-  std::ifstream(folder / "statm") >> size_pages >> resident_pages;
-  int64_t total = resident_pages * sysconf(_SC_PAGESIZE);
+  int64_t kibibytes = read_number(folder / "status", "VmRSS:").value_or(0);
+  if (!counts_shared) {
+    kibibytes -= read_number(folder / "status", "RssShmem:").value_or(0);
+  }
+  int64_t total = 1024 * std::max<int64_t>(kibibytes, 0);
   std::error_code gone;
   for (fs::directory_iterator thread(folder / "task", gone);
        !gone && thread != fs::directory_iterator(); thread.increment(gone)) {
     std::ifstream children(thread->path() / "children");
     for (pid_t child = 0; children >> child;) {
-      total += resident_bytes_of_tree(child);
+      total += resident_bytes_from(child, false);
     }
   }
   return total;
+}
+
+}  // namespace
+
+int64_t resident_bytes_of_tree(pid_t process) {
+  return resident_bytes_from(process, true);
 }
 
 }  // namespace gemmbench
