@@ -17,6 +17,7 @@ def script(path, body):
 def checkout(source, tmp_path):
     root = tmp_path / "a checkout"
     lists = {"build": "have\nneed  # why\n", "test": "tester", "backend-x": "x", "backend-y": "y"}
+    lists["test-full"] = "large"
     for group, text in lists.items():
         (root / "tools/packages" / group).mkdir(parents=True)
         (root / "tools/packages" / group / "list.txt").write_text(text)
@@ -56,7 +57,8 @@ def test_run_announces_and_installs_only_what_its_backends_lack(checkout, backen
 
 def test_test_installs_for_every_backend_and_picks_the_tier(checkout):
     output = dev(checkout, "test", "--full").stdout
-    assert "Installing Debian packages: need tester x y\n" in output
+    assert "Installing Debian packages: large need tester x y\n" in output
+    assert "Installing Debian packages: need tester x y\n" in dev(checkout, "test").stdout
     assert "ctest --preset full" in output
 
 
