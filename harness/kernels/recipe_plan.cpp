@@ -50,7 +50,7 @@ Launch evaluate_launch(const LaunchSpec& spec) {
     if (argument.kind == Argument::Kind::scalar) {
       launch.arguments.push_back(scalar(argument.scalar_type, argument.values.at(0)));
     } else {
-      Argument& added = launch.arguments.emplace_back(Argument{argument.kind, argument.slot});
+      Argument& added = launch.arguments.emplace_back(Argument{argument.kind, argument.slot()});
       std::ranges::transform(argument.values, std::back_inserter(added.values),
                              &Expression::integer);
     }

@@ -231,14 +231,21 @@ class Reader {
     }
   }
 
-  Slot buffer_slot(const TomlField& field, std::string_view name) const {
+  /// The name may be an expression in braces, which chooses among the buffers.
+  std::function<Slot()> buffer_slot(const TomlField& field, std::string_view source) const {
     std::vector<std::string> names = {"a", "b", "c", "a_scales", "b_scales", "prepacked"};
     std::ranges::transform(spec_.workspaces, std::back_inserter(names), &WorkspaceSpec::name);
-    const auto found = std::ranges::find(names, trim(name));
-    if (found == names.end()) {
-      field.fail(unknown_name("buffer", trim(name), names) + " (a number is written like i32:m)");
-    }
-    return static_cast<Slot>(found - names.begin());
+    const auto slot = [names, name = Template(trim(source), scope_, field.where()),
+                       where = field.where()] {
+      const auto found = std::ranges::find(names, name.text());
+      if (found == names.end()) {
+        throw InputError(fmt::format("{}: {} (a number is written like i32:m)", where,
+                                     unknown_name("buffer", name.text(), names)));
+      }
+      return static_cast<Slot>(found - names.begin());
+    };
+    slot();  // A misspelt name is reported before any case runs.
+    return slot;
   }
 
   /// The values are: element bytes, swizzle bytes, rank, then sizes, box and all but the first
@@ -278,7 +285,7 @@ class Reader {
     if (std::ranges::count(types, head) == 0) {
       field.fail(unknown_name("scalar type", head, types));
     }
-    return {Argument::Kind::scalar, Slot::a, head, {value}};
+    return {Argument::Kind::scalar, {}, head, {value}};
   }
 
   void read_launch(const TomlField& table) {

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -16,7 +17,7 @@ namespace gemmbench {
 
 struct ArgumentSpec {
   Argument::Kind kind = Argument::Kind::scalar;
-  Slot slot = Slot::a;
+  std::function<Slot()> slot;  ///< empty for a scalar
   std::string scalar_type;
   std::vector<Expression> values;
 };
