@@ -168,8 +168,12 @@ void CaseRunner::time(Attempt& attempt, DeviceRig& rig, Verification& verificati
   if (settings_.cold_cache) {
     rig.keep_cold();
   }
-  Samples samples =
-      collect_samples([&](int64_t count) { return rig.sample(count); }, settings_.time_budget_s);
+  const Sampler sampler = [&](int64_t count) { return rig.sample(count); };
+  // The check has warmed the host up, but left a GPU mostly idle.
+  if (!info_.host_memory) {
+    warm_up(sampler, settings_.time_budget_s - rig.first_launch_s().value_or(0));
+  }
+  Samples samples = collect_samples(sampler, settings_.time_budget_s);
   verification.arm();
   samples.add(rig.sample(1));
   if (!accept(verification.judge_timed(), result)) {

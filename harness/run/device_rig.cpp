@@ -193,6 +193,10 @@ void DeviceRig::add_rotation_copies() {
       self_evicting * static_cast<double>(info_.cache_bytes) / traffic_bytes(problem_);
   const auto copies = static_cast<int64_t>(std::min(wanted, max_copies));
   sets_.resize(1 + copies, sets_[0]);
+  if (wanted > max_copies) {
+    filler_.resize(2 * info_.cache_bytes);
+    device_filler_ = allocate(device_, std::ssize(filler_));
+  }
   for (size_t slot = 0; copies > 0 && slot < first_workspace; ++slot) {
     const int64_t pitch = whole_pages(extents_[slot].bytes);
     if (pitch == 0) {
@@ -233,6 +237,19 @@ void DeviceRig::evict_operands() const {
   }
 }
 
+/// At most `count` sets to launch on, none of which is in the cache when its turn comes.
+std::vector<Addresses> DeviceRig::next_sets(size_t count) {
+  if (device_filler_) {
+    if (next_set_ % sets_.size() == 0) {
+      device_.copy(device_filler_.get(), filler_.data(), std::ssize(filler_), true);
+    }
+    count = std::min(count, sets_.size() - next_set_ % sets_.size());
+  }
+  std::vector<Addresses> order(count);
+  std::ranges::generate(order, [&] { return sets_[next_set_++ % sets_.size()]; });
+  return order;
+}
+
 std::vector<double> DeviceRig::sample(int64_t count) {
   prepare_if_stale();
   std::vector<double> seconds(count);
@@ -243,11 +260,15 @@ std::vector<double> DeviceRig::sample(int64_t count) {
     }
     return seconds;
   }
-  std::vector<Addresses> order(count, sets_[0]);
-  for (size_t i = 0; count > 1 && i < order.size(); ++i) {
-    order[i] = sets_[++next_set_ % sets_.size()];
+  if (count == 1) {
+    program_.launch({sets_.data(), 1}, seconds, facts_);
+    return seconds;
   }
-  program_.launch(order, seconds, facts_);
+  for (std::span rest(seconds); !rest.empty();) {
+    const std::vector<Addresses> order = next_sets(rest.size());
+    program_.launch(order, rest.first(order.size()), facts_);
+    rest = rest.subspan(order.size());
+  }
   return seconds;
 }
 

@@ -69,6 +69,7 @@ class DeviceRig : public Rig {
   void note_change(Slot slot);
   void prepare_if_stale();
   void add_rotation_copies();
+  std::vector<Addresses> next_sets(size_t count);
   void evict_operands() const;
   std::byte* begin(const Addresses& set, size_t slot) const;
 
@@ -82,6 +83,9 @@ class DeviceRig : public Rig {
   std::vector<Buffer> device_buffers_;
   std::vector<Addresses> sets_;  ///< on the device; the first mirrors the host's
   size_t next_set_ = 0;
+  /// Where all copies together would stay in the cache, writing this drives them out between turns.
+  std::vector<std::byte> filler_;
+  Buffer device_filler_;
   bool evicts_ = false;
   bool prepared_ = false;
   std::optional<double> first_launch_s_;

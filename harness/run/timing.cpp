@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "backends/support/stopwatch.h"
 
@@ -80,6 +81,24 @@ void Samples::add(std::span<const double> times) {
       seconds.push_back(time);
     } else {
       ++discarded;
+    }
+  }
+}
+
+void warm_up(const Sampler& sampler, double limit_s) {
+  constexpr double window_s = 0.01;
+  constexpr double settled_within = 0.01;
+  const Stopwatch total;
+  int64_t count = least_samples;
+  double before_s = 0;
+  while (total.seconds() < limit_s) {
+    const Stopwatch window;
+    const double now_s = summarize(sampler(count)).median_s;
+    if (window.seconds() < window_s / 2 && count < most_samples / 2) {
+      count = std::min(most_samples, static_cast<int64_t>(static_cast<double>(count) * window_s /
+                                                          (window.seconds() + 1e-6)));
+    } else if (std::abs(now_s - std::exchange(before_s, now_s)) <= settled_within * now_s) {
+      return;
     }
   }
 }
