@@ -104,6 +104,9 @@ void LaunchTimer::time(const std::function<void(size_t)>& enqueue, std::span<dou
       time = throttled.empty() ? std::max(time - event_cost_s(), 0.0) : -1;
     }
   }
+  if (seconds.size() > 1 && runtime_.clock_mhz() > 0) {
+    facts.number("clock_mhz", runtime_.clock_mhz());
+  }
 }
 
 }  // namespace gemmbench::gpu

@@ -1,11 +1,13 @@
 #include "backends/support/gpu/plan_program.h"
 
+#include <utility>
+
 #include "backends/support/gpu/arguments.h"
 
 namespace gemmbench::gpu {
 
 PlanProgram::PlanProgram(LaunchTimer& timer, Plan plan)
-    : StreamProgram(timer), plan_(std::move(plan)) {
+    : StreamProgram(timer), plan_(std::move(plan)), overlapping_(plan_.settings["overlap"]) {
   for (const CompileJob& job : plan_.jobs) {
     modules_.push_back(timer.runtime().load_module(job.binary));
   }
@@ -16,10 +18,15 @@ PlanProgram::PlanProgram(LaunchTimer& timer, Plan plan)
 
 void PlanProgram::enqueue_launches(const Addresses& addresses, bool preparing) {
   Runtime& runtime = timer().runtime();
+  bool follows_kernel = false;
   for (size_t i = 0; i < plan_.launches.size(); ++i) {
     if (const Launch& launch = plan_.launches[i]; launch.prepares == preparing) {
       PackedArguments arguments(launch, addresses, &runtime);
-      runtime.launch(functions_[i], launch, arguments.pointers());
+      if (std::exchange(follows_kernel, true) && launch.entry == overlapping_) {
+        runtime.launch_overlapping(functions_[i], launch, arguments.pointers());
+      } else {
+        runtime.launch(functions_[i], launch, arguments.pointers());
+      }
     }
   }
 }

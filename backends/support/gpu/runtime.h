@@ -27,6 +27,10 @@ class Runtime {
   virtual void* find_function(void* module, const Launch& launch) = 0;
   /// `parameters` points to the value of each argument.
   virtual void launch(void* function, const Launch& launch, void** parameters) = 0;
+  /// Like `launch`, for a kernel that itself waits for the one before it and so may begin early.
+  virtual void launch_overlapping(void* function, const Launch& what, void** parameters) {
+    launch(function, what, parameters);
+  }
   virtual void zero(void* address, int64_t bytes) = 0;
   /// The stream does nothing more until `function` has returned, on another thread.
   virtual void call_on_host(void (*function)(void*), void* data) = 0;
@@ -39,6 +43,8 @@ class Runtime {
   /// Asked after each batch of timed launches: why the device runs far below its usual clock, or
   /// empty. Such a batch is discarded.
   virtual std::string throttle_reason() { return {}; }
+  /// The clock that `throttle_reason` last saw; 0 if unknown.
+  virtual double clock_mhz() { return 0; }
 
   virtual void encode_tensor_map(const Argument& /*argument*/, void* /*address*/,
                                  std::span<std::byte> /*map*/) {

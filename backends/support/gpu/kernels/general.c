@@ -1,7 +1,7 @@
 // The kernel of last resort, for CUDA, HIP and OpenCL C: every type, stride, scale and size, in
 // IEEE arithmetic. A block computes tiles of 64 x 64, and each of its threads 4 x 4 of their
 // elements.
-#include "elements.h"
+#include "operand.h"
 
 #define TILE 64
 #define DEPTH 16
@@ -23,14 +23,6 @@ typedef float Part;
 typedef struct {
   Part part[1 + IS_COMPLEX];
 } Number;
-
-/// A or B as lines along K. Strides count cells.
-typedef struct {
-  GLOBAL const void* data;
-  GLOBAL const void* scales;
-  i64 lines, line_stride, step, batch_stride;
-  int format, scaling, scale_format, block, pack_k, conjugate;
-} Operand;
 
 FUNCTION Number zero(void) {
   const Number number = {{0}};
@@ -91,21 +83,9 @@ FUNCTION void store(GLOBAL void* data, i64 cell, Number number) {
 #endif
 }
 
-FUNCTION float scale_of(Operand x, i64 batch, i64 line, i64 at, i64 k) {
-  i64 index = x.scaling == SCALE_TENSOR ? 0 : (x.batch_stride == 0 ? 0 : batch) * x.lines + line;
-  if (x.scaling == SCALE_BLOCK) {
-    index = index * (i64)((u64)(k + x.block - 1) / x.block) + (i64)((u64)at / x.block);
-  }
-  return decode_real(x.scale_format, load_code(x.scale_format, x.scales, index, 0));
-}
-
 /// Block scales are exact, and so are applied here. The others multiply the finished sum.
 FUNCTION Number element(Operand x, i64 batch, i64 line, i64 at, i64 k) {
-  const u64 along = x.pack_k ? codes_per_cell(x.format) : 1;
-  const u64 across = x.pack_k ? 1 : codes_per_cell(x.format);
-  const i64 cell =
-      batch * x.batch_stride + (i64)(line / across) * x.line_stride + (i64)(at / along) * x.step;
-  Number number = load(x.format, x.data, cell, (int)(line % across + at % along));
+  Number number = load(x.format, x.data, cell_of(x, batch, line, at), position_of(x, line, at));
   if (x.scaling == SCALE_BLOCK) {
     number.part[0] *= scale_of(x, batch, line, at, k);
   }
@@ -147,12 +127,10 @@ general(GLOBAL const void* a_data, GLOBAL const void* b_data, GLOBAL void* c,
         u64 alpha_im, u64 beta_re, u64 beta_im, int a_conjugate, int b_conjugate, int blocks) {
   SHARED Number a_tile[DEPTH][TILE + 1];
   SHARED Number b_tile[DEPTH][TILE + 1];
-  const Operand a = {a_data,         a_scales,       m,        a_row_stride,
-                     a_col_stride,   a_batch_stride, A_FORMAT, A_SCALING,
-                     A_SCALE_FORMAT, A_BLOCK,        A_PACK_K, a_conjugate};
-  const Operand b = {b_data,         b_scales,       n,        b_col_stride,
-                     b_row_stride,   b_batch_stride, B_FORMAT, B_SCALING,
-                     B_SCALE_FORMAT, B_BLOCK,        B_PACK_K, b_conjugate};
+  Operand a = OPERAND_A;
+  Operand b = OPERAND_B;
+  a.conjugate = a_conjugate;
+  b.conjugate = b_conjugate;
   const int thread_row = THREAD_INDEX / SIDE;
   const int thread_col = THREAD_INDEX % SIDE;
   const u64 tiles_m = (u64)(m + TILE - 1) / TILE;

@@ -1,0 +1,151 @@
+#include "backends/cuda/cubin.h"
+
+#include <elf.h>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <fstream>
+#include <sstream>
+#include <stdexcept>
+
+namespace gemmbench::cuda {
+namespace {
+
+constexpr size_t instruction_bytes = 16;
+constexpr size_t max_parameters = 1 << 15;
+
+// Records in the .nv.info sections.
+constexpr uint8_t sized_record = 4;
+constexpr uint8_t frame_size = 0x11;
+constexpr uint8_t parameter_info = 0x17;
+constexpr uint8_t register_count = 0x2f;
+constexpr uint8_t wide_parameter_info = 0x45;
+
+std::string_view part(std::string_view bytes, uint64_t offset, uint64_t size) {
+  if (offset > bytes.size() || size > bytes.size() - offset) {
+    throw std::runtime_error("the cubin is cut short or damaged");
+  }
+  return bytes.substr(offset, size);
+}
+
+template <class T>
+T read(std::string_view bytes, uint64_t offset) {
+  T value;
+  std::memcpy(&value, part(bytes, offset, sizeof(T)).data(), sizeof(T));
+  return value;
+}
+
+std::string name_at(std::string_view names, uint64_t offset) {
+  const std::string_view rest = part(names, offset, names.size() - offset);
+  return std::string(rest.substr(0, rest.find('\0')));
+}
+
+/// An instruction's low 12 bits are its operation and the kinds of its operands.
+bool is_matrix_instruction(uint16_t low_bits) {
+  constexpr std::array<uint16_t, 6> warp_wide = {0x236, 0x237, 0x23c, 0x23d, 0x23f, 0x27a};
+  constexpr std::array<uint16_t, 8> group_wide = {0x9f0, 0xdf0, 0x9f1, 0xdf1,
+                                                  0x9f2, 0xdf2, 0x9f3, 0xdf3};
+  constexpr std::array<uint16_t, 2> tensor_memory = {0x5ea, 0x9ea};
+  const auto in = [&](const auto& list) { return std::ranges::count(list, low_bits & 0xfff) > 0; };
+  return in(warp_wide) || in(group_wide) || in(tensor_memory);
+}
+
+void count_instructions(std::string_view code, KernelImage& kernel) {
+  constexpr uint16_t padding = 0x918;
+  for (size_t at = 0; at + instruction_bytes <= code.size(); at += instruction_bytes) {
+    const auto low_bits = read<uint16_t>(code, at);
+    kernel.instructions += (low_bits & 0xfff) != padding ? 1 : 0;
+    kernel.matrix_instructions += is_matrix_instruction(low_bits) ? 1 : 0;
+  }
+}
+
+template <class Visit>
+void for_each_record(std::string_view info, Visit visit) {
+  for (size_t at = 0; at < info.size(); at += 4) {
+    if (read<uint8_t>(info, at) == sized_record) {
+      const auto size = read<uint16_t>(info, at + 2);
+      visit(read<uint8_t>(info, at + 1), part(info, at + 4, size));
+      at += size;
+    }
+  }
+}
+
+void read_parameters(std::string_view info, KernelImage& kernel) {
+  for_each_record(info, [&](uint8_t kind, std::string_view value) {
+    if (kind == parameter_info || kind == wide_parameter_info) {
+      const size_t index = read<uint16_t>(value, 4) % max_parameters;
+      kernel.parameter_bytes.resize(std::max(kernel.parameter_bytes.size(), index + 1));
+      kernel.parameter_bytes[index] =
+          kind == parameter_info ? read<uint32_t>(value, 8) >> 18 : read<uint16_t>(value, 8);
+    }
+  });
+}
+
+class Sections {
+ public:
+  explicit Sections(std::string_view file) : file_(file) {
+    const auto header = read<Elf64_Ehdr>(file, 0);
+    const auto section = [&](size_t index) {
+      return read<Elf64_Shdr>(file, header.e_shoff + index * sizeof(Elf64_Shdr));
+    };
+    const Elf64_Shdr names = section(header.e_shstrndx);
+    for (size_t i = 0; i < header.e_shnum; ++i) {
+      by_name_[name_at(part(file, names.sh_offset, names.sh_size), section(i).sh_name)] =
+          section(i);
+    }
+  }
+
+  const std::map<std::string, Elf64_Shdr>& all() const { return by_name_; }
+  Elf64_Shdr header(const std::string& name) const {
+    return by_name_.contains(name) ? by_name_.at(name) : Elf64_Shdr{};
+  }
+  std::string_view content(const std::string& name) const {
+    return part(file_, header(name).sh_offset, header(name).sh_size);
+  }
+
+ private:
+  std::string_view file_;
+  std::map<std::string, Elf64_Shdr> by_name_;
+};
+
+}  // namespace
+
+std::optional<std::map<std::string, KernelImage>> read_cubin(const std::string& file) {
+  const std::string bytes =
+      (std::ostringstream() << std::ifstream(file, std::ios::binary).rdbuf()).str();
+  if (!bytes.starts_with(ELFMAG)) {
+    return std::nullopt;
+  }
+  if (read<Elf64_Ehdr>(bytes, 0).e_machine != EM_CUDA) {
+    throw std::runtime_error("the binary is not for an NVIDIA GPU; with nvcc, pass -cubin");
+  }
+  const Sections sections(bytes);
+  std::map<std::string, KernelImage> kernels;
+  constexpr std::string_view code = ".text.";
+  for (const auto& [section, header] : sections.all()) {
+    if (section.starts_with(code)) {
+      const std::string name = section.substr(code.size());
+      count_instructions(sections.content(section), kernels[name]);
+      read_parameters(sections.content(".nv.info." + name), kernels[name]);
+      kernels[name].shared_bytes =
+          static_cast<int64_t>(sections.header(".nv.shared." + name).sh_size);
+    }
+  }
+  for_each_record(sections.content(".nv.info"), [&](uint8_t kind, std::string_view value) {
+    if (kind != register_count && kind != frame_size) {
+      return;
+    }
+    const auto symbol =
+        read<Elf64_Sym>(sections.content(".symtab"), read<uint32_t>(value, 0) * sizeof(Elf64_Sym));
+    const auto found = kernels.find(name_at(sections.content(".strtab"), symbol.st_name));
+    if (found != kernels.end() && kind == register_count) {
+      found->second.registers = read<uint32_t>(value, 4);
+    } else if (found != kernels.end()) {
+      found->second.stack_words = read<uint32_t>(value, 4) / 4;
+    }
+  });
+  return kernels;
+}
+
+}  // namespace gemmbench::cuda
