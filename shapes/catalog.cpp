@@ -7,22 +7,49 @@
 
 namespace gemmbench {
 
+std::pair<size_t, bool> Catalog::insert(const Fields& row, int64_t line) {
+  const auto [known, is_new] = index_.try_emplace(row_identity(row), entries_.size());
+  if (is_new) {
+    entries_.push_back({row, file_.empty() ? line : 0});
+  }
+  if (entries_.size() > max_rows) {
+    throw InputError(fmt::format("more than {} distinct problems", max_rows));
+  }
+  return {known->second, is_new};
+}
+
 void Catalog::add(const Fields& fields, int64_t line, Repeat repeat) {
   try {
-    Fields row = canonical_row(fields);
-    const auto [known, is_new] = index_.try_emplace(row_identity(row), entries_.size());
-    if (is_new) {
-      entries_.push_back({std::move(row), line});
-    } else if (repeat == Repeat::adds) {
-      add_count(entries_[known->second].row, row);
+    const Fields row = canonical_row(fields);
+    if (const auto [position, is_new] = insert(row, line); !is_new && repeat == Repeat::adds) {
+      add_count(entries_[position].row, row);
       ++added_repeats_;
     }
   } catch (const InputError& error) {
     reject(line, error.what());
   }
-  if (entries_.size() > max_rows) {
-    reject(line, fmt::format("more than {} distinct problems", max_rows));
+}
+
+size_t Catalog::declare(Fields fields, int64_t line) {
+  try {
+    fields["count"] = std::to_string(0);
+    return insert(canonical_row(fields), line).first;
+  } catch (const InputError& error) {
+    reject(line, error.what());
   }
+}
+
+void Catalog::count(size_t position, int64_t times) {
+  Entry& entry = entries_.at(position);
+  try {
+    add_count(entry.row, {{"count", std::to_string(times)}});
+  } catch (const InputError& error) {
+    reject(entry.line, error.what());
+  }
+}
+
+std::string Catalog::place(int64_t line) const {
+  return file_.empty() ? fmt::format("line {}", line) : fmt::format("{}:{}", file_, line);
 }
 
 void Catalog::note(std::string_view text) {
@@ -31,9 +58,9 @@ void Catalog::note(std::string_view text) {
 
 void Catalog::reject(int64_t line, std::string_view cause) const {
   constexpr size_t max_cause_bytes = 600;  // A cause quotes its input, which may be any length.
-  throw InputError(fmt::format("{}{}: {}{}", source_, line > 0 ? fmt::format(":{}", line) : "",
-                               cause.substr(0, max_cause_bytes),
-                               cause.size() > max_cause_bytes ? "..." : ""));
+  throw InputError(fmt::format(
+      "{}{}: {}{}", file_.empty() ? source_ : file_, line > 0 ? fmt::format(":{}", line) : "",
+      cause.substr(0, max_cause_bytes), cause.size() > max_cause_bytes ? "..." : ""));
 }
 
 std::vector<std::string> Catalog::notes() const {

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "harness/gemm/workload.h"
@@ -16,6 +17,12 @@ enum class Repeat {
   ignored,  ///< nothing, as in the results of several backends
 };
 
+/// What the user says that an input cannot.
+struct ImportOptions {
+  static constexpr int64_t default_context = 1024;
+  int64_t context = default_context;  ///< tokens that a model attends to
+};
+
 /// What an importer fills: the distinct rows of one input, in order, and notes for the user.
 /// Memory grows with the distinct rows only.
 class Catalog {
@@ -26,10 +33,24 @@ class Catalog {
   };
 
   /// `source` names the input in messages.
-  explicit Catalog(std::string source) : source_(std::move(source)) {}
+  explicit Catalog(std::string source, const ImportOptions& options = {})
+      : source_(std::move(source)), options_(options) {}
+
+  const ImportOptions& options() const { return options_; }
+
+  /// Says that lines are now those of another file, in a folder or included; empty for the source
+  /// itself. Returns the file named before.
+  std::string enter(std::string file) { return std::exchange(file_, std::move(file)); }
 
   /// Validates a row, which may use shorthands, and rejects the input if it is not valid.
   void add(const Fields& fields, int64_t line, Repeat repeat = Repeat::adds);
+
+  /// Validates a row like `add`, but counts it 0 times. Returns its position, for `count`.
+  size_t declare(Fields fields, int64_t line);
+  void count(size_t position, int64_t times);
+
+  /// "line 3", or "FILE:3" in another file.
+  std::string place(int64_t line) const;
 
   /// Tells the user of something that was skipped or simplified.
   void note(std::string_view text);
@@ -41,7 +62,12 @@ class Catalog {
   std::vector<std::string> notes() const;
 
  private:
+  /// The row's position, and whether it is new.
+  std::pair<size_t, bool> insert(const Fields& row, int64_t line);
+
   std::string source_;
+  std::string file_;
+  ImportOptions options_;
   std::vector<Entry> entries_;
   std::unordered_map<std::string, size_t> index_;
   std::vector<std::string> notes_;

@@ -14,6 +14,23 @@
 #include "harness/gemm/text.h"
 
 namespace gemmbench {
+namespace {
+
+/// Bytes before the first CR or LF. It searches a piece at a time, so that a file with only one of
+/// the two is not read to its end for the other.
+size_t line_length(std::string_view text) {
+  constexpr size_t piece_bytes = 512;
+  for (size_t start = 0; start < text.size(); start += piece_bytes) {
+    const std::string_view piece = text.substr(start, piece_bytes);
+    const size_t feed = piece.find('\n');
+    if (const size_t end = std::min(feed, piece.substr(0, feed).find('\r')); end < piece.size()) {
+      return start + end;
+    }
+  }
+  return text.size();
+}
+
+}  // namespace
 
 Input::Input(const std::filesystem::path& file) {
   if (file == "-") {
@@ -21,6 +38,7 @@ Input::Input(const std::filesystem::path& file) {
     stream_ = std::make_unique<std::istream>(std::cin.rdbuf());
   } else {
     name_ = file.string();
+    file_ = file;
     stream_ = std::make_unique<std::ifstream>(file, std::ios::binary);
   }
   start();
@@ -59,9 +77,7 @@ bool Input::read_more() {
 std::optional<std::string_view> Input::next_line() {
   size_t length = 0;
   do {
-    const auto begin = buffer_.begin() + position_;
-    const auto ends_line = [](char c) { return c == '\n' || c == '\r'; };
-    length = std::find_if(begin + length, buffer_.end(), ends_line) - begin;
+    length += line_length(std::string_view(buffer_).substr(position_ + length));
     if (length > max_line_bytes) {
       throw InputError(fmt::format("{}:{}: the line is longer than {}", name_, line_number_ + 1,
                                    format_bytes(max_line_bytes)));

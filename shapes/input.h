@@ -22,6 +22,8 @@ class Input {
   Input(std::string name, std::string_view text);
 
   const std::string& name() const { return name_; }
+  /// Empty unless the text comes from a file.
+  const std::filesystem::path& file() const { return file_; }
 
   /// The first `head_bytes`, by which formats are told apart. Looking consumes nothing.
   std::string_view head() const { return head_; }
@@ -39,6 +41,7 @@ class Input {
   bool read_more();
 
   std::string name_;
+  std::filesystem::path file_;
   std::unique_ptr<std::istream> stream_;
   std::string head_;
   std::string buffer_;

@@ -9,6 +9,7 @@
 #include "harness/gemm/errors.h"
 #include "harness/gemm/text.h"
 #include "shapes/embedded_catalogs.h"
+#include "shapes/importers/model_config.h"
 #include "shapes/importers/toml_catalog.h"
 #include "shapes/loader.h"
 #include "shapes/overrides.h"
@@ -38,7 +39,8 @@ class Selector {
   }
 
   void add_catalog(const std::string& name) {
-    const Catalog catalog = load_catalog(name);
+    const Catalog catalog = load_catalog(
+        name, {.context = selection_.context > 0 ? selection_.context : ImportOptions().context});
     std::ranges::copy(catalog.notes(), std::back_inserter(selected_.notes));
     for (const Catalog::Entry& entry : catalog.entries()) {
       // Where --tokens replaces the values that a row lists, those rows are one, not several.
@@ -69,6 +71,12 @@ class Selector {
                                      : fmt::format("--filter {} matches none of the {} problems",
                                                    shell_quote(selection_.filter), offered_));
     }
+    if (selection_.context > 0 && !any_attention_) {
+      note("--context has no effect: no catalogue is a model");
+    }
+    if (selection_.top > 0) {
+      keep_top();
+    }
     // The time of some of a model's rows must not pass for that of its step.
     for (Fields& row : selected_.rows) {
       if (const std::string model = model_of(row); !model.empty() && cut_models_.contains(model)) {
@@ -97,6 +105,7 @@ class Selector {
   /// `step` is equal for the rows of one model in one catalogue, and empty outside a model.
   void add(const Fields& row, const std::string& step) {
     ++offered_;
+    any_attention_ = any_attention_ || row.at("name").ends_with("attention_scores");
     const bool dynamic = is_dynamic(row);
     any_dynamic_ = any_dynamic_ || dynamic;
     const std::vector<Fields> bound = dynamic ? bind(row) : std::vector{row};
@@ -148,6 +157,33 @@ class Selector {
     }
   }
 
+  /// Work is operations times count, at every value that D will take.
+  void keep_top() {
+    std::vector<std::pair<double, Fields>> ranked;
+    double total = 0;
+    for (Fields& row : selected_.rows) {
+      double work = 0;
+      for (const Workload& workload : bind_workloads({row})) {
+        work += flops(workload.problem) * static_cast<double>(workload.count);
+      }
+      total += work;
+      ranked.emplace_back(work, std::move(row));
+    }
+    std::ranges::stable_sort(ranked, std::greater(), &std::pair<double, Fields>::first);
+    selected_.rows.clear();
+    double kept = 0;
+    for (auto& [work, row] : ranked) {
+      if (std::ssize(selected_.rows) < selection_.top) {
+        kept += work;
+        selected_.rows.push_back(std::move(row));
+      } else {
+        cut_models_.insert(model_of(row));
+      }
+    }
+    note(fmt::format("--top keeps {} of {} problems, with {:.1f}% of the work",
+                     selected_.rows.size(), ranked.size(), total > 0 ? 100 * kept / total : 100));
+  }
+
   void note(std::string text) { selected_.notes.push_back(std::move(text)); }
 
   const Selection& selection_;
@@ -161,6 +197,7 @@ class Selector {
   int64_t offered_ = 0;
   int64_t repeats_ = 0;
   bool any_dynamic_ = false;
+  bool any_attention_ = false;
 };
 
 }  // namespace
@@ -201,7 +238,9 @@ std::vector<Workload> bind_workloads(const std::vector<Fields>& rows) {
 std::vector<std::pair<std::string, std::string>> builtin_catalogs() {
   std::vector<std::pair<std::string, std::string>> catalogs;
   for (const EmbeddedCatalog& catalog : embedded_catalogs()) {
-    catalogs.emplace_back(catalog.name, toml_catalog_description(catalog.text));
+    catalogs.emplace_back(catalog.name, is_model_config(catalog.text)
+                                            ? model_description(catalog.text)
+                                            : toml_catalog_description(catalog.text));
   }
   return catalogs;
 }

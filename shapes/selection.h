@@ -21,6 +21,8 @@ struct Selection {
   std::string beta;
   std::string filter;
   std::vector<int64_t> tokens;
+  int64_t context = 0;
+  int64_t top = 0;
 };
 
 struct Selected {
@@ -30,6 +32,7 @@ struct Selected {
 
 /// The distinct rows of the catalogues, shapes and cases, in that order, valid and canonical. D
 /// stays "D" unless tokens were given, or the filter matches only some of its default values.
+/// With `top`, they are those with the most work, and in its order.
 /// Throws an InputError for any bad input, and if nothing is selected.
 Selected select_rows(const Selection& selection);
 

@@ -8,7 +8,8 @@ namespace gemmbench {
 
 void add_selection_options(CommandLine& line, Selection& selection) {
   line.group("Problems");
-  line.option("--catalog", "NAME|FILE", "A built-in catalogue, a file, or - for standard input",
+  line.option("--catalog", "NAME|FILE",
+              "Built in, or a catalogue, model, MLIR or log; - is standard input",
               selection.catalogs);
   line.option("--shape", "[Bx]MxNxK", "One shape; D is a dynamic size", selection.shapes);
   line.option("--case", "KEY=VALUE,...", "One problem, by the CSV's column names", selection.cases);
@@ -24,6 +25,9 @@ void add_selection_options(CommandLine& line, Selection& selection) {
     }
   });
   line.option("--filter", "REGEX", "Keep only the problems that match", selection.filter);
+  line.integer("--top", "Keep the N problems with the most work", selection.top, 1, INT32_MAX);
+  line.integer("--context", "Tokens that a model's attention covers (1024)", selection.context, 1,
+               INT32_MAX);
 }
 
 std::vector<Fields> selected_rows(const Selection& selection) {

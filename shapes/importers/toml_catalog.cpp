@@ -8,6 +8,7 @@
 
 #include "harness/gemm/errors.h"
 #include "harness/gemm/text.h"
+#include "shapes/model_sets.h"
 #include "shapes/row.h"
 
 namespace gemmbench {
@@ -114,11 +115,21 @@ class Reader {
         continue;
       }
       for (const toml::node* name : alternatives(*node)) {
-        check_name("set", text_of(key, *name), set_names_, *name);
-        rows = cross(rows, sets_.at(text_of(key, *name)), true, *name);
+        rows = cross(rows, set_named(text_of(key, *name), *name), true, *name);
       }
     }
     return rows;
+  }
+
+  const Rows& set_named(const std::string& name, const toml::node& at) {
+    if (!sets_.contains(name)) {
+      if (std::optional<Rows> rows = find_model_set(name, catalog_.options())) {
+        sets_[name] = std::move(*rows);
+      } else {
+        catalog_.reject(line_of(at), unknown_name("set", name, set_names_));
+      }
+    }
+    return sets_.at(name);
   }
 
   /// Refuses two keys of a table that give one column, such as `shape` and `m`.

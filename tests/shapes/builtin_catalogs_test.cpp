@@ -10,11 +10,13 @@ namespace {
 
 using ::testing::IsSupersetOf;
 
-TEST(BuiltinCatalogs, EachHasADescriptionAndLoadsWithoutANote) {
+TEST(BuiltinCatalogs, EachHasADescriptionAndNotesOnlyWhatItLeavesOut) {
   ASSERT_GE(builtin_catalogs().size(), 2);
   for (const auto& [name, description] : builtin_catalogs()) {
     EXPECT_NE(description, "") << name;
-    EXPECT_THAT(select_rows({.catalogs = {name}}).notes, ::testing::IsEmpty()) << name;
+    EXPECT_THAT(select_rows({.catalogs = {name}}).notes,
+                ::testing::Each(::testing::HasSubstr("left out")))
+        << name;
   }
 }
 

@@ -1,0 +1,218 @@
+#include "shapes/importers/benchdnn.h"
+
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "harness/gemm/errors.h"
+#include "harness/gemm/text.h"
+#include "shapes/importers/flags.h"
+#include "shapes/importers/onednn_matmul.h"
+
+namespace gemmbench {
+namespace {
+
+constexpr int max_depth = 8;
+constexpr int max_files = 1000;
+constexpr size_t max_combinations = 10'000;
+/// Lists and --batch let a small file stand for any number of problems.
+constexpr int64_t max_multiplied = 1'000'000;
+
+/// The options that shape a problem.
+constexpr auto problem_options = std::to_array<std::string_view>(
+    {"dt", "stag", "wtag", "dtag", "strides", "attr-scales", "attr-post-ops"});
+
+/// Those that ask for more than a GEMM, and what to call it.
+constexpr auto epilogues = std::to_array<std::pair<std::string_view, std::string_view>>({
+    {"bia-dt", "bias"},
+    {"bia_dt", "bias"},
+    {"attr-zero-points", "zero points"},
+    {"attr-oscale", "scales"},
+    {"attr-fpmath", "the math mode"},
+    {"attr-dropout", "dropout"},
+    {"encoding", "sparsity"},
+    {"match", "--match"},
+});
+
+constexpr auto other_drivers = std::to_array<std::string_view>(
+    {"binary",     "bnorm", "brgemm", "concat",  "conv",    "deconv", "eltwise",   "gnorm",
+     "graph",      "ip",    "lnorm",  "lrn",     "pool",    "prelu",  "reduction", "reorder",
+     "resampling", "rnn",   "sdpa",   "shuffle", "softmax", "sum",    "zeropad"});
+
+/// "f16" stands for all three, as "f16:s8:f32" names each.
+std::vector<std::string> triple(const std::string& text, std::string_view option) {
+  std::vector<std::string> parts = split(text, ':');
+  if (parts.size() != 1 && parts.size() != 3) {
+    throw InputError(fmt::format("--{} must be one value or SRC:WEI:DST, not '{}'", option, text));
+  }
+  parts.resize(3, std::string(parts[0]));
+  return parts;
+}
+
+OnednnMatmul matmul_of(Fields options) {
+  const auto types = triple(options["dt"].empty() ? "f32" : options["dt"], "dt");
+  const auto strides = triple(options["strides"], "strides");
+  return {.src = {types[0], options["stag"], strides[0]},
+          .wei = {types[1], options["wtag"], strides[1]},
+          .dst = {types[2], options["dtag"], strides[2]},
+          .scales = options["attr-scales"],
+          .post_ops = options["attr-post-ops"]};
+}
+
+class Reader {
+ public:
+  explicit Reader(Catalog& catalog) : catalog_(catalog), tally_(catalog, "entries") {}
+
+  void read(Input& input, int depth) {
+    while (const auto line = input.next_line()) {
+      std::string_view rest = line->substr(0, line->find('#'));
+      bool is_used = trim(rest).empty();
+      for (auto word = take_word(rest); !word.empty(); word = take_word(rest)) {
+        if (word.starts_with("--batch=")) {
+          include(input, word.substr(word.find('=') + 1), depth);
+          is_used = true;
+        } else {
+          is_used = read_word(word, input.line_number(), depth) || is_used;
+        }
+      }
+      if (!is_used) {
+        tally_.skip();
+      }
+    }
+  }
+
+  void finish() { tally_.finish(); }
+
+ private:
+  /// Whether the word is benchdnn's.
+  bool read_word(std::string_view word, int64_t line, int depth) {
+    static const RE2 problem(R"(\d+x(?:[\dx:].*|.*:.*))", RE2::Latin1);
+    if (word == "--reset" || word == "__REPRO:" || word.ends_with("benchdnn")) {
+      options_.clear();
+    } else if (word.starts_with("--")) {
+      read_option(word.substr(2));
+    } else if (is_matmul_ && RE2::FullMatch(std::string(word), problem)) {
+      Reading reading;
+      try {
+        read_problem(std::string(word), reading);
+      } catch (const InputError& error) {
+        catalog_.reject(line, error.what());
+      }
+      multiplied_ += static_cast<int64_t>(reading.rows.size()) - (depth == 0 ? 1 : 0);
+      if (multiplied_ > max_multiplied) {
+        catalog_.reject(
+            line, fmt::format("lists and --batch give more than {} problems", max_multiplied));
+      }
+      tally_.count(tally_.record(reading, line), line);
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  void read_option(std::string_view option) {
+    const size_t equals = option.find('=');
+    if (equals != std::string_view::npos) {
+      const std::string value(option.substr(equals + 1));
+      options_[std::string(option.substr(0, equals))] = replace_all(value, "\\", "");
+    } else if (option == "matmul" || std::ranges::count(other_drivers, option) > 0) {
+      is_matmul_ = option == "matmul";
+    }
+  }
+
+  std::string option(std::string_view name) const {
+    const auto found = options_.find(name);
+    return found == options_.end() ? "" : found->second;
+  }
+
+  /// DIMS[_n"NAME[*COUNT]"]
+  void read_problem(const std::string& word, Reading& reading) const {
+    if (!option("grouped").empty()) {
+      reading.skipped = "a grouped matmul";
+      return;
+    }
+    const size_t name_at = word.find('n');
+    std::string dims = word.substr(0, name_at);
+    if (dims.ends_with('_')) {
+      dims.pop_back();
+    }
+    std::string name =
+        name_at == std::string::npos ? "" : replace_all(word.substr(name_at + 1), "\"", "");
+    static const RE2 counted(R"((.*)\*(\d+))", RE2::Latin1);
+    if (std::string count; RE2::FullMatch(std::string(name), counted, &name, &count)) {
+      reading.calls = parse_integer(count, "the count");
+    }
+    for (const auto& [key, what] : epilogues) {
+      if (const std::string value = option(key);
+          !value.empty() && value != "undef" && value != "strict") {
+        reading.left_out.emplace(what);
+      }
+    }
+    for (const Fields& combination : combinations()) {
+      OnednnMatmul matmul = matmul_of(combination);
+      matmul.name = name;
+      matmul.dims = dims;
+      add_row(matmul, reading);
+    }
+  }
+
+  std::vector<Fields> combinations() const {
+    std::vector<Fields> all = {Fields()};
+    for (const std::string_view key : problem_options) {
+      const std::vector<std::string> values = split(option(key), ',');
+      if (all.size() * values.size() > max_combinations) {
+        throw InputError(fmt::format("the lists give more than {} problems", max_combinations));
+      }
+      for (const Fields& partial : std::exchange(all, {})) {
+        for (const std::string& value : values) {
+          all.emplace_back(partial).emplace(key, value);
+        }
+      }
+    }
+    return all;
+  }
+
+  void include(const Input& from, std::string_view name, int depth) {
+    const std::filesystem::path file = from.file().parent_path() / name;
+    std::error_code ignored;
+    if (!std::filesystem::is_regular_file(file, ignored)) {
+      catalog_.reject(from.line_number(), fmt::format("--batch: no file {}", file.string()));
+    }
+    if (depth >= max_depth || ++files_ > max_files) {
+      catalog_.reject(from.line_number(),
+                      fmt::format("--batch: more than {} files, or {} deep", max_files, max_depth));
+    }
+    Input input(file);
+    std::string outer = catalog_.enter(input.name());
+    read(input, depth + 1);
+    catalog_.enter(std::move(outer));
+  }
+
+  Catalog& catalog_;
+  Tally tally_;
+  Fields options_;
+  bool is_matmul_ = true;
+  int files_ = 0;
+  int64_t multiplied_ = 0;
+};
+
+}  // namespace
+
+bool is_benchdnn_list(std::string_view head) {
+  static const RE2 entry(
+      R"((?m)(?:^|\r)(?:[ \t]*|[^#\r\n]*--[^#\r\n]*[ \t])\d+(?:x\d+)+:\d+x[\dx:]+(?:_?n[^\s,]*)?(?:\s|$))"
+      R"(|(?:^|\r)[ \t]*--(?:reset|batch=|matmul)|^[^#\n"]*benchdnn[ \t]+--)",
+      RE2::Latin1);
+  return RE2::PartialMatch(re2::StringPiece(head.data(), head.size()), entry);
+}
+
+void read_benchdnn_list(Input& input, Catalog& catalog) {
+  Reader reader(catalog);
+  reader.read(input, 0);
+  reader.finish();
+}
+
+}  // namespace gemmbench

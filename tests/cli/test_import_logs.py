@@ -1,0 +1,130 @@
+"""Logs and commands of rocBLAS, hipBLASLt, TunableOp and oneDNN."""
+
+import subprocess
+
+import pytest
+from importing import SAMPLES, cells, read, refusal, write
+
+GEMM = "rocblas-bench -f gemm -m 4 -n 5 -k 6"
+
+
+def test_blas_calls_keep_their_storage_scalars_and_counts(gemmbench):
+    rows, notes = read(gemmbench, SAMPLES / "rocm.log")
+    assert cells(rows, "batch m n k a_type c_type layout c_layout count") == [
+        "3 20 30 40 f32 f32 nt t 1",
+        "1 5 6 7 c64 c64 jn t 1",
+        "1 64 8 96 mxfp4 f32 nt t 4",
+        "1 8 3 16 bf16 bf16 tt t 1",
+        "1 8 5 16 bf16 bf16 tt t 1",
+        "1 9 10 11 f16 f16 tn t 7",
+    ]
+    storage = "a_row_stride a_batch_stride b_batch_stride c_col_stride alpha beta"
+    assert cells(rows[:3], storage) == ["48 0 1300 24 -2 0.5", "- - - - 1+2i -", "64 - - - - -"]
+    assert "7 lines: 5 read as GEMMs (6 distinct, 1 simplified), 2 skipped" in notes
+    assert "left out bias: 1 of the lines, first at line 7" in notes
+
+
+@pytest.mark.parametrize("sample", ["rocm.log", "tests.yaml", "tunableop.csv", "onednn.log"])
+def test_logged_problems_reach_the_tuned_kernel(gemmbench, sample):
+    outcome = gemmbench("--catalog", SAMPLES / sample, "--until", "check", "--threads", 1)
+    assert {case["status"] for case in outcome.cases} == {"pass"}
+    # That kernel has no f64 or complex types, in any layout.
+    narrow = [case for case in outcome.cases if case["a_type"] not in ("f64", "c64")]
+    assert {case["kernel"] for case in narrow} == {"tuned"}
+
+
+def test_hipblaslt_raises_small_batch_strides_unless_told_not_to(gemmbench):
+    call = "hipblaslt-bench -m 4 -n 5 -k 6 --batch_count 2 --stride_a 0"
+    rows, _ = read(gemmbench, write(gemmbench, f"{call}\n{call} --any_stride\n"))
+    assert cells(rows, "a_batch_stride") == ["-", "0"]
+
+
+def test_yaml_tests_stand_for_every_combination(gemmbench):
+    rows, _ = read(gemmbench, SAMPLES / "tests.yaml")
+    assert set(cells(rows, "m n k a_type layout")) == {
+        f"{size} 8 {size} {kind} {layout}"
+        for size in (32, 64)
+        for kind in ("f32", "f64")
+        for layout in ("tt", "nt")
+    }
+
+
+def test_tunableop(gemmbench):
+    rows, _ = read(gemmbench, SAMPLES / "tunableop.csv")
+    assert cells(rows, "batch m n k a_type b_type c_type layout a_row_stride c_col_stride") == [
+        "1 24 8 16 f16 f16 f16 nt 32 -",
+        "7 4 5 6 f32 f32 f32 tn - 9",
+        "1 16 2 32 e4m3fnuz e5m2fnuz bf16 nt - -",
+    ]
+
+
+def test_onednn_executions_add_up_whatever_their_times(gemmbench):
+    rows, _ = read(gemmbench, SAMPLES / "onednn.log")
+    keys = "batch m n k layout count alpha beta a_row_stride a_col_stride a_batch_stride"
+    assert cells(rows, keys + " b_batch_stride") == [
+        "1 3 5 4 nt 2 - 0.5 16 - - -",
+        "2 3 5 4 nn 1 - - 8 - 4 0",
+        "1 6 8 7 tn 1 3 2 - 9 - -",
+    ]
+
+
+def test_benchdnn_options_hold_until_reset(gemmbench):
+    rows, _ = read(gemmbench, SAMPLES / "benchdnn.txt")
+    assert cells(rows, "name batch m n k a_type b_type layout count") == [
+        "first 1 2 4 3 f32 f32 nt 5",
+        "first 1 2 4 3 u8 i8 nt 5",
+        "- 6 4 6 64 mxfp8_e4m3 mxfp4 nt 1",
+    ]
+
+
+def test_benchdnn_reads_the_files_that_a_batch_names(gemmbench):
+    write(gemmbench, "2x3:3x4\n", "sizes")
+    rows, _ = read(gemmbench, write(gemmbench, "--reset --dt=bf16 --batch=sizes\n"))
+    assert cells(rows, "m n k a_type") == ["2 4 3 bf16"]
+    write(gemmbench, "\n2x3:9x4\n", "sizes")
+    assert "sizes:2: expected" in refusal(gemmbench, "--batch=sizes\n")
+
+
+def test_a_gemm_may_come_after_any_amount_of_other_output(gemmbench):
+    rows, notes = read(gemmbench, write(gemmbench, "step 1 loss 0.5\n" * 10_000 + GEMM))
+    assert cells(rows, "m n k") == ["4 5 6"] and "10000 skipped" in notes
+
+
+def test_an_unknown_option_is_reported(gemmbench):
+    _, notes = read(gemmbench, write(gemmbench, GEMM + " --transpose_a T"))
+    assert "unknown option 'transpose_a'" in notes
+
+
+def test_standard_input(gemmbench):
+    command = [gemmbench.path, "shapes", "--catalog", "-"]
+    done = subprocess.run(command, input=f"{GEMM}\r\n" * 3, capture_output=True, text=True)
+    assert done.stdout.splitlines()[1].startswith(",1,4,5,6,f32,f32,f32,tt,3")
+
+
+def test_top_keeps_the_most_work(gemmbench):
+    calls = "".join(
+        f"{count} rocblas-bench -f gemm -m {m} -n 1 -k 1\n"
+        for count, m in ((1, 10), (1, 30), (20, 3))
+    )
+    rows, notes = read(gemmbench, write(gemmbench, calls), "--top", 2)
+    assert cells(rows, "m") == ["3", "30"] and "90.0% of the work" in notes
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (f"{GEMM}\n{GEMM} --lda $LDA", "input:2: lda must be a whole number, not '$LDA'"),
+        (f"{GEMM} --transposeA X", "input:1: a transpose must be N, T or C"),
+        (f"{GEMM} -r f32r", "input:1: a type must be"),
+        (f"{GEMM} --alpha", "input:1: alpha has no value"),
+        ("\n- { function: matmul, M: 4, N", "input:2: the { is not closed"),
+        ("GemmTunableOp_Half_TN,tn_4_5", "input:1: expected a row such as"),
+        ("onednn_verbose,exec,cpu,matmul,brg,undef,src_f32::bl", "input:1: the line is cut short"),
+        ("2x3:3x4\n2x3:4x5", "input:2: expected [Bx]MxK:[Bx]KxN"),
+        ("--batch=input", "8 deep"),
+        ("- function: gemm\n  M: 1..999999999", "input:1: the lists and ranges give more"),
+        ("rocblas-bench -f gemv -m 4", "there is no GEMM in it"),
+    ],
+)
+def test_a_gemm_that_cannot_be_read_is_named(gemmbench, text, message):
+    assert message in refusal(gemmbench, text)
