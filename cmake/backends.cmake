@@ -11,9 +11,10 @@ macro(gemmbench_backend_missing what)
   return()
 endmacro()
 
-# gemmbench_backend(NAME SOURCES file... [LINK target...]) makes the module lib/gemmbench/NAME.so.
+# gemmbench_backend(NAME [FOLDER folder] SOURCES file... [LINK target...]) makes the module
+# lib/gemmbench/[folder/]NAME.so.
 function(gemmbench_backend name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINK")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" FOLDER "SOURCES;LINK")
   set(target gemmbench_backend_${name})
   add_library(${target} MODULE ${arg_SOURCES})
   gemmbench_use_base(${target})
@@ -23,8 +24,8 @@ function(gemmbench_backend name)
     PROPERTIES PREFIX ""
                DEFINE_SYMBOL ""
                OUTPUT_NAME ${name}
-               LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${GEMMBENCH_MODULE_DIR})
-  install(TARGETS ${target} LIBRARY DESTINATION ${GEMMBENCH_MODULE_DIR})
+               LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${GEMMBENCH_MODULE_DIR}/${arg_FOLDER})
+  install(TARGETS ${target} LIBRARY DESTINATION ${GEMMBENCH_MODULE_DIR}/${arg_FOLDER})
   add_dependencies(product ${target})
 endfunction()
 

@@ -17,7 +17,7 @@ namespace gemmbench {
 namespace {
 
 constexpr size_t table_width = 120;
-constexpr size_t max_remark_lines = 20;
+constexpr size_t max_remark_lines = 32;
 
 constexpr std::string_view erase_line = "\r\x1b[K";
 constexpr std::string_view bold = "1";
@@ -67,7 +67,8 @@ std::string paragraph(std::string_view label, std::string_view text) {
       return fmt::format("{}{}... (the rest is in the JSON and CSV outputs)\n", out, indent);
     }
     size_t end = std::min(rest.find('\n'), rest.size());
-    if (end > room) {
+    // An indented line is a map or a command, which must stay whole.
+    if (end > room && !rest.starts_with(' ')) {
       const size_t space = rest.rfind(' ', room);
       end = std::min(end, space != std::string_view::npos ? space : rest.find(' '));
     }

@@ -5,11 +5,14 @@ set(vector_sources codec.cpp exact_fill.cpp exact_judge.cpp normal_fill.cpp refe
 gemmbench_library(
   check
   SOURCES ${vector_sources}
+          diagnosis.cpp
+          dump.cpp
           editor.cpp
           exact_plan.cpp
           exact_sizes.cpp
           findings.cpp
           guards.cpp
+          lost_products.cpp
           ranges.cpp
           sample.cpp
           sampled_fills.cpp
@@ -28,4 +31,4 @@ if(XXHASH_HAS_DISPATCH AND XXHASH_HAS_DISPATCH_HEADER)
   set_source_files_properties(seal.cpp PROPERTIES COMPILE_DEFINITIONS GEMMBENCH_XXHASH_DISPATCH)
 endif()
 
-gemmbench_library(verification SOURCES ../run/verification.cpp LINK gemmbench_check)
+gemmbench_library(verification SOURCES ../run/kept_answers.cpp ../run/verification.cpp LINK gemmbench_check)

@@ -1,6 +1,7 @@
 #include "harness/check/editor.h"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 
 namespace gemmbench::check {
@@ -28,6 +29,24 @@ void Editor::write(const MatrixView& view, Strip start, std::span<const double> 
     write_strip(view, start, values.data());
     start.at += start.count;
     values = values.subspan(start.count);
+  }
+}
+
+void Editor::generate(const MatrixView& view, Strip line, const std::function<double()>& value) {
+  std::array<double, max_strip> values;
+  for (line.at = 0; line.at < view.length; line.at += max_strip) {
+    const auto piece = std::span(values).first(std::min<int64_t>(max_strip, view.length - line.at));
+    std::ranges::generate(piece, value);
+    write(view, line, piece);
+  }
+}
+
+void Editor::fill(const MatrixView& view, Strip line, double value) {
+  std::array<double, max_strip> values;
+  const auto piece = std::span(values).first(std::min<int64_t>(max_strip, view.length));
+  std::ranges::fill(piece, value);
+  for (line.at = 0; line.at < view.length; line.at += max_strip) {
+    write(view, line, piece.first(std::min<int64_t>(max_strip, view.length - line.at)));
   }
 }
 

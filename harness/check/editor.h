@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -16,6 +17,9 @@ class Editor {
 
   /// Stores finite values along a line, from the position that `start` names.
   void write(const MatrixView& view, Strip start, std::span<const double> values);
+  /// Stores `value()` all along one part of a line.
+  void generate(const MatrixView& view, Strip line, const std::function<double()>& value);
+  void fill(const MatrixView& view, Strip line, double value);
   /// Stores one real part, which may be NaN or infinite.
   void set(const MatrixView& view, const Strip& element, double value);
 

@@ -57,6 +57,22 @@ GEMMBENCH_CLONES void exact_c(const Operands& operands, const ExactPlan& plan, c
   }
 }
 
+GEMMBENCH_CLONES void add_offsets(const ExactLines& lines, const Strip& strip,
+                                  float* __restrict values) {
+  const auto first = static_cast<uint32_t>(strip.line);
+  const int count = strip.count;
+  if (strip.along) {
+    const auto offset = static_cast<float>(lines.offset(lines.key(first)));
+    for (int i = 0; i < count; ++i) {
+      values[i] += offset;
+    }
+    return;
+  }
+  for (int i = 0; i < count; ++i) {
+    values[i] += static_cast<float>(lines.offset(lines.key(first + i)));
+  }
+}
+
 }  // namespace
 
 GEMMBENCH_CLONES void exact_elements(const Operands& operands, const ExactPlan& plan, int side,
@@ -92,11 +108,10 @@ GEMMBENCH_CLONES void exact_elements(const Operands& operands, const ExactPlan& 
 void fill_exact_inputs(const Operands& operands, const ExactPlan& plan) {
   for (int side = 0; side < 2; ++side) {
     const MatrixView& view = operands.input(side);
-    const auto offset = static_cast<float>(plan.sides[side].offset);
     fill_operand<float>(view, [&](const Strip& strip, float* values) {
       exact_elements(operands, plan, side, strip, values);
-      if (offset != 0) {
-        std::transform(values, values + strip.count, values, [=](float x) { return x + offset; });
+      if (plan.sides[side].has_offsets()) {
+        add_offsets({plan.sides[side], view, strip.batch}, strip, values);
       }
     });
     if (view.type.is_scaled()) {

@@ -87,48 +87,55 @@ GEMMBENCH_CLONES uint32_t wrapping_sum(const float* values, int count) {
   return sum;
 }
 
-/// With offsets, (a + u)(b + v) adds v * sum(a) for each row, u * sum(b) for each column, and
+/// With an offset u in a row and v in a column, (a + u)(b + v) adds v * sum(a) + u * sum(b) +
 /// K * u * v.
 class OffsetTerms {
  public:
-  OffsetTerms(const Operands& operands, const ExactPlan& plan)
-      : operands_(operands),
-        constant_(static_cast<uint32_t>(operands.problem.k) * plan.sides[0].offset *
-                  plan.sides[1].offset) {
-    for (int side = 0; side < 2; ++side) {
+  OffsetTerms(const Operands& operands, const ExactPlan& plan) : operands_(operands) {
+    for (int side = 0; side < 2 && operands.is_integer(); ++side) {
       const MatrixView& view = operands.input(side);
-      const uint32_t offset = plan.sides[1 - side].offset;
-      by_line_[side].resize(offset == 0 ? 0 : view.batches * view.lines);
-      parallel_ranges(std::ssize(by_line_[side]), view.length, [&](int64_t first, int64_t end) {
-        StripArray<float> values;
+      lines_[side].resize(view.batches * view.lines);
+      parallel_ranges(std::ssize(lines_[side]), view.length, [&](int64_t first, int64_t end) {
         for (int64_t line = first; line < end; ++line) {
-          for (Strip strip{line / view.lines, line % view.lines}; strip.at < view.length;
-               strip.at += max_strip) {
-            strip.count = static_cast<int>(std::min<int64_t>(max_strip, view.length - strip.at));
-            exact_elements(operands, plan, side, strip, values.data());
-            by_line_[side][line] += offset * wrapping_sum(values.data(), strip.count);
-          }
+          lines_[side][line] = measure(plan, side, {line / view.lines, line % view.lines});
         }
       });
     }
   }
 
   uint32_t at(const Strip& strip, int i) const {
-    return constant_ + of_line(0, strip.batch, strip.line_of(i)) +
-           of_line(1, strip.batch, strip.at_of(i));
+    const Line& row = line_of(0, strip.batch, strip.line_of(i));
+    const Line& col = line_of(1, strip.batch, strip.at_of(i));
+    const auto k = static_cast<uint32_t>(operands_.problem.k);
+    return col.offset * row.sum + row.offset * (col.sum + k * col.offset);
   }
 
  private:
-  uint32_t of_line(int side, int64_t batch, int64_t line) const {
+  struct Line {
+    uint32_t offset = 0;
+    uint32_t sum = 0;
+  };
+
+  Line measure(const ExactPlan& plan, int side, Strip strip) const {
     const MatrixView& view = operands_.input(side);
-    return by_line_[side].empty()
-               ? 0
-               : by_line_[side][(view.batch_stride == 0 ? 0 : batch) * view.lines + line];
+    const ExactLines lines(plan.sides[side], view, strip.batch);
+    Line line{static_cast<uint32_t>(lines.offset(lines.key(strip.line)))};
+    StripArray<float> values;
+    for (; plan.sides[1 - side].has_offsets() && strip.at < view.length; strip.at += max_strip) {
+      strip.count = static_cast<int>(std::min<int64_t>(max_strip, view.length - strip.at));
+      exact_elements(operands_, plan, side, strip, values.data());
+      line.sum += wrapping_sum(values.data(), strip.count);
+    }
+    return line;
+  }
+
+  const Line& line_of(int side, int64_t batch, int64_t line) const {
+    const MatrixView& view = operands_.input(side);
+    return lines_[side][(view.batch_stride == 0 ? 0 : batch) * view.lines + line];
   }
 
   const Operands& operands_;
-  uint32_t constant_;
-  std::array<std::vector<uint32_t>, 2> by_line_;
+  std::array<std::vector<Line>, 2> lines_;
 };
 
 bool compare_integers(const Problem& problem, const OffsetTerms& offsets, const Strip& strip,

@@ -17,6 +17,9 @@ namespace gemmbench::check {
 /// A key with this bit belongs to a triple; the three k of a triple share their key.
 constexpr uint32_t in_triple = 1;
 
+/// How far the elements of a leaning line are from its offset, at most.
+constexpr int lean_bound = 15;
+
 /// The roles of a stretch of k. A line draws x and y for each key, and its element at k is
 /// `x * x_factor[k] + y * y_factor[k]`. The arrays of two are for A and B.
 struct Stretch {
@@ -39,9 +42,15 @@ struct ExactSide {
   int element_exponent = 0;
   int scale_exponent = 0;
   int offset = 0;  ///< added to every element, since unsigned ones cannot sum to zero
+  /// If this is 1, half of the lines lean to an end of an integer format: they hold small numbers
+  /// around one of `lean_offsets`. Their sums do not cancel, and so pass 2^15, 2^24 and 2^31.
+  uint32_t lean_mask = 0;
+  std::array<int, 2> lean_offsets{};
   /// A triple is zero in a line unless 32 random bits are at most this.
   uint32_t density = UINT32_MAX;
   uint64_t seed = 0;
+
+  bool has_offsets() const { return offset != 0 || lean_mask != 0; }
 };
 
 struct ExactPlan {
@@ -65,7 +74,7 @@ struct ExactPlan {
   uint64_t c_seed = 0;
 };
 
-/// The inputs must not be aliased.
+/// The inputs must not overlap, except by broadcast.
 ExactPlan plan_exact(const Operands& operands, uint64_t seed);
 
 }  // namespace gemmbench::check

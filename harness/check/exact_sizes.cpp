@@ -121,6 +121,12 @@ ExactSizes choose_integer_sizes(const Operands& operands, ExactPlan& plan) {
     // Enough for sums to wrap. With much more, whole products would be multiples of 2^32.
     side.triple_spread = std::min(lattice_of(format).units.high, 7);
     side.offset = info(format).kind == Kind::unsigned_integer ? 128 : 0;
+    // Sums of i32 wrap as they are, and its extremes would not be exact in the float of a strip.
+    if (info(format).bits <= 16) {
+      const int top = static_cast<int>(info(format).max) - lean_bound;
+      side.lean_mask = 1;
+      side.lean_offsets = {top, side.offset == 0 ? -top - 1 : top};
+    }
   }
   return {.residue_limit = 5};
 }

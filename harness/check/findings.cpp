@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <tuple>
 
 namespace gemmbench::check {
@@ -26,13 +27,14 @@ std::string describe_elements(const Findings& findings) {
   const std::string place =
       fmt::format("C{}[{},{}]{}", findings.shape.batch > 1 ? fmt::format("[{}]", first.batch) : "",
                   first.row, first.col, first.part == 1 ? ".imag" : "");
-  std::string fault = first.unwritten ? "was not written, or comes from the poison in C or a guard"
-                                      : fmt::format("is {}", first.got);
-  if (!first.unwritten && first.want) {
+  const bool unwritten = first.unwritten && findings.has_unwritten();
+  std::string fault = unwritten ? "was not written, or comes from the poison in C or a guard"
+                                : fmt::format("is {}", first.got);
+  if (!unwritten && first.want) {
     fault += fmt::format(", not {}", *first.want);
   }
   return fmt::format("{} of {}{} values are wrong: {} {}", findings.wrong, findings.judged,
-                     findings.fill == Fill::exact || !first.want ? "" : " sampled", place, fault);
+                     findings.is_complete() ? "" : " sampled", place, fault);
 }
 
 }  // namespace
@@ -45,6 +47,11 @@ std::string_view to_string(Fill fill) {
   constexpr std::array names{"exact",    "normal",    "cancelling", "short-chain",
                              "rounding", "subnormal", "NaN"};
   return names.at(static_cast<size_t>(fill));
+}
+
+bool Findings::has_computed_nan() const {
+  return std::ranges::any_of(
+      elements, [](const WrongElement& x) { return !x.unwritten && !std::isfinite(x.got); });
 }
 
 void Findings::add(const WrongElement& element) {

@@ -69,6 +69,12 @@ struct Findings {
   int earlier_passes = 0;
   bool timed = false;  ///< the launch was the last timed one
 
+  /// Whether every value of the output was judged.
+  bool is_complete() const { return judged >= shape.batch * shape.m * shape.n; }
+  /// Whether a wrong value is NaN or infinite, and not the poison. Overflow of an 8-bit output
+  /// gives both, so the poison is then no sign that a value was left unwritten.
+  bool has_computed_nan() const;
+  bool has_unwritten() const { return unwritten > 0 && !has_computed_nan(); }
   bool right() const { return wrong == 0 && damage.empty() && !imprecise; }
   void add(const WrongElement& element);
 };

@@ -154,7 +154,7 @@ NormalFill::NormalFill(const Operands& operands) : operands_(operands) {
     levels_[2].elements = deviations_of(output).clamp(static_cast<int>(std::floor(log_ratio)) - 1);
   }
   const double typical = product + std::ldexp(std::abs(problem.beta), levels_[2].elements);
-  stays_finite_ = !operands.has_aliased_input() && typical * 256 < info(output).max;
+  stays_finite_ = !operands.has_tangled_input() && typical * 256 < info(output).max;
 }
 
 template <class T>

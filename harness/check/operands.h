@@ -24,8 +24,9 @@ struct Operands {
   /// A for side 0, B for side 1.
   const MatrixView& input(int side) const { return side == 0 ? a : b; }
   bool is_integer() const { return info(c.type.element).is_integer(); }
-  /// Inputs whose elements overlap cannot be given any structure.
-  bool has_aliased_input() const { return is_aliased(a) || is_aliased(b); }
+  /// Inputs whose elements overlap cannot be given any structure, unless by broadcast.
+  bool has_tangled_input() const { return is_tangled(a) || is_tangled(b); }
+  bool has_repeated_line() const { return repeats_one_line(a) || repeats_one_line(b); }
 };
 
 }  // namespace gemmbench::check

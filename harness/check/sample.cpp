@@ -1,6 +1,7 @@
 #include "harness/check/sample.h"
 
 #include <algorithm>
+#include <numeric>
 #include <span>
 
 namespace gemmbench::check {
@@ -17,8 +18,10 @@ std::pair<int64_t, int64_t> sample_size(int64_t side, int64_t rows, int64_t cols
   return {std::min({rows, longest, side * side / cols}), cols};
 }
 
-int64_t fills_per_launch(const Problem& problem, int64_t fills) {
-  for (int64_t share = flops(problem) > small_flops ? fills : 1; share > 1; --share) {
+int64_t fills_per_launch(const Operands& operands, int64_t fills) {
+  const Problem& problem = operands.problem;
+  const bool shares = flops(problem) > small_flops && !operands.has_repeated_line();
+  for (int64_t share = shares ? fills : 1; share > 1; --share) {
     const int64_t rows = std::min<int64_t>(problem.m / share, 64);
     const int64_t cols = std::min<int64_t>(problem.n / share, 64);
     if (std::min(rows, cols) >= 2 && rows * cols >= least_shared_elements) {
@@ -35,8 +38,7 @@ Round plan_round(const Operands& operands, std::span<const Fill> fills, Random& 
   int64_t all_rows = 0;
   int64_t all_cols = 0;
   for (const Fill fill : fills) {
-    // Aliased inputs get no exact pass, so their sample has to stand in for it.
-    const int64_t side = operands.has_aliased_input() ? 256 : (fill == Fill::normal ? 32 : 16);
+    const int64_t side = fill == Fill::normal ? 32 : 16;
     const auto [rows, cols] = sample_size(side, problem.m / share, problem.n / share);
     const int64_t batches = std::clamp<int64_t>(side * side / (rows * cols), 3, 16);
     round.push_back({fill, choose_indices(problem.batch, std::min(batches, problem.batch), random),
@@ -45,8 +47,15 @@ Round plan_round(const Operands& operands, std::span<const Fill> fills, Random& 
     all_cols += cols;
   }
   const auto deal = [&](std::vector<int64_t> Sample::* lines, int64_t extent, int64_t count) {
-    const std::vector<int64_t> chosen = choose_indices(extent, count, random);
+    std::vector<int64_t> chosen = choose_indices(extent, count, random);
+    // Kernels have code of their own for the last tile, so every fill gets a line near the end.
     auto next = chosen.begin();
+    for (int64_t i = 1; i < share; ++i) {
+      next += std::ssize(round[i - 1].*lines);
+      std::ranges::replace(chosen, extent - 1 - i, int64_t{*next});
+      *next = extent - 1 - i;
+    }
+    next = chosen.begin();
     for (Sample& sample : round) {
       std::ranges::generate(sample.*lines, [&] { return *next++; });
     }
@@ -80,7 +89,7 @@ std::vector<int64_t> choose_indices(int64_t extent, int64_t count, Random& rando
 
 std::vector<Round> plan_rounds(const Operands& operands, const std::vector<Fill>& fills,
                                Random& random) {
-  const auto share = static_cast<size_t>(fills_per_launch(operands.problem, std::ssize(fills)));
+  const auto share = static_cast<size_t>(fills_per_launch(operands, std::ssize(fills)));
   std::vector<Round> rounds;
   for (std::span<const Fill> left = fills; !left.empty();) {
     const size_t taken = std::min(share, left.size());
@@ -88,6 +97,12 @@ std::vector<Round> plan_rounds(const Operands& operands, const std::vector<Fill>
     left = left.subspan(taken);
   }
   return rounds;
+}
+
+std::vector<int64_t> index_range(int64_t first, int64_t end) {
+  std::vector<int64_t> indices(end - first);
+  std::iota(indices.begin(), indices.end(), first);
+  return indices;
 }
 
 }  // namespace gemmbench::check

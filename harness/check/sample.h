@@ -27,6 +27,9 @@ using Round = std::vector<Sample>;
 /// tiles and random ones.
 std::vector<int64_t> choose_indices(int64_t extent, int64_t count, Random& random);
 
+/// `first` to `end - 1`.
+std::vector<int64_t> index_range(int64_t first, int64_t end);
+
 /// A sample for each of `fills`, in as few launches as leave each enough elements.
 std::vector<Round> plan_rounds(const Operands& operands, const std::vector<Fill>& fills,
                                Random& random);

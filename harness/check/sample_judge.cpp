@@ -24,8 +24,8 @@ class ErrorModel {
         unit_(std::ldexp(1.0, -contract_.accumulator_bits)),
         partial_unit_(contract_.partial_sum_bits > 0 ? std::ldexp(1.0, -contract_.partial_sum_bits)
                                                      : 0) {
-    // Aliased inputs repeat their products, and then errors add up instead of averaging out.
-    if (operands.has_aliased_input()) {
+    // Tangled inputs repeat their products, and then errors add up instead of averaging out.
+    if (operands.has_tangled_input()) {
       contract_.truncation_block = 1;
     }
     const bool wide = part_format(operands.c.type.element) == Format::f64;
@@ -158,9 +158,31 @@ Findings judge_sample(const Operands& operands, Fill fill, std::span<const Expec
   }
   const auto count = static_cast<double>(findings.judged);
   findings.rms_z = std::sqrt(squares / count);
-  findings.imprecise = findings.rms_z > 1 + 4 / std::sqrt(count);
+  // A broadcast line repeats its errors, which then do not average out.
+  findings.imprecise = findings.rms_z > 1 + 4 / std::sqrt(operands.has_repeated_line() ? 1 : count);
   findings.effective_bits = measure_bits(operands, expected);
   return findings;
+}
+
+Findings judge_everywhere(const Operands& operands, const Operands& before) {
+  // A block has no more values than `Findings` keeps.
+  constexpr int64_t height = 16;
+  constexpr int64_t width = Findings::max_elements / height / 2;
+  const Problem& problem = operands.problem;
+  Findings all{.fill = Fill::normal, .shape = problem.shape()};
+  for (int64_t batch = 0; batch < problem.batch; ++batch) {
+    for (int64_t row = 0; row < problem.m; row += height) {
+      for (int64_t col = 0; col < problem.n; col += width) {
+        const Sample block{.batches = {batch},
+                           .rows = index_range(row, std::min(row + height, problem.m)),
+                           .cols = index_range(col, std::min(col + width, problem.n))};
+        const Findings found = judge_sample(operands, block.fill, compute_reference(before, block));
+        all.judged += found.judged;
+        std::ranges::for_each(found.elements, [&](const WrongElement& e) { all.add(e); });
+      }
+    }
+  }
+  return all;
 }
 
 void find_non_finite(const MatrixView& c, Findings& findings) {

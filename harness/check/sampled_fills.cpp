@@ -7,9 +7,14 @@
 namespace gemmbench::check {
 namespace {
 
-/// These fills hold whole lines in memory, which must stay small beside the operands.
+/// The cancelling fill holds whole lines in memory, which must stay small beside the operands.
 constexpr int64_t longest_line = int64_t{1} << 18;
 constexpr int64_t short_chain_length = 8;
+
+Strip at(Strip line, int64_t k) {
+  line.at = k;
+  return line;
+}
 
 /// Writes the lines of one sample.
 class SampleWriter {
@@ -55,19 +60,21 @@ class SampleWriter {
   /// Leaves a few products, so that the rounding of the inputs shows whatever K is.
   void short_chain() {
     std::vector<int64_t> kept;
-    for_each_line([&](int side, const Strip& line, size_t) {
-      if (side == 1) {
+    for_each_line([&](int side, const Strip& line, size_t position) {
+      if (side == 1 || (position > 0 && repeats_one_line(operands_.a))) {
         return;
       }
       if (line.part == 0) {
         kept = choose_indices(k_, short_chain_length, random_);
       }
-      const std::vector<double> dense = read_line(operands_.a, line.batch, line.line, line.part);
-      std::vector<double> sparse(k_);
-      for (const int64_t k : kept) {
-        sparse[k] = dense[k];
+      std::array<double, short_chain_length> values{};
+      for (size_t i = 0; i < kept.size(); ++i) {
+        read_strip(operands_.a, at(line, kept[i]), &values[i]);
       }
-      editor_.write(operands_.a, line, sparse);
+      editor_.fill(operands_.a, line, 0);
+      for (size_t i = 0; i < kept.size(); ++i) {
+        editor_.write(operands_.a, at(line, kept[i]), {&values[i], 1});
+      }
     });
   }
 
@@ -111,12 +118,10 @@ class SampleWriter {
     for_each_line([&](int side, const Strip& line, size_t position) {
       const FormatInfo& format = info(operands_.input(side).type.element);
       const bool bottom = format.kind == Kind::signed_integer && (position >> side) % 2 == 1;
-      std::vector<double> values(k_);
-      std::ranges::generate(values, [&] {
+      editor_.generate(operands_.input(side), line, [&] {
         const auto inset = static_cast<double>(random_.bits() % 32);
         return bottom ? inset - format.max - 1 : format.max - inset;
       });
-      editor_.write(operands_.input(side), line, values);
     });
   }
 
@@ -186,20 +191,16 @@ class SampleWriter {
 
   /// Writes `values` from `start` on, under `scale`. The rest of a row of A becomes zero, so that
   /// the rest of a column of B can stay as it is.
-  void write_window(int side, Strip line, int64_t start, const std::vector<double>& values,
+  void write_window(int side, const Strip& line, int64_t start, const std::vector<double>& values,
                     double scale) {
     const MatrixView& view = operands_.input(side);
     if (has_line_scales(view.type)) {
-      editor_.write(scales_of(view), line, std::vector<double>(view.scales_per_line, scale));
+      editor_.fill(scales_of(view), line, scale);
     }
     if (side == 0) {
-      std::vector<double> row(k_);
-      std::ranges::copy(values, row.begin() + start);
-      editor_.write(view, line, row);
-      return;
+      editor_.fill(view, line, 0);
     }
-    line.at = start;
-    editor_.write(view, line, values);
+    editor_.write(view, at(line, start), values);
   }
 
   /// Makes tensor scales powers of two, and returns their exponents.
@@ -253,7 +254,7 @@ class SampleWriter {
 
 std::vector<Fill> sampled_fills_for(const Operands& operands) {
   const Problem& problem = operands.problem;
-  if (!has_product(problem) || problem.k > longest_line || operands.has_aliased_input()) {
+  if (!has_product(problem) || operands.has_tangled_input()) {
     return {Fill::normal};
   }
   if (operands.is_integer()) {
@@ -261,7 +262,7 @@ std::vector<Fill> sampled_fills_for(const Operands& operands) {
   }
   std::vector<Fill> fills{Fill::normal,   Fill::cancelling, Fill::short_chain,
                           Fill::rounding, Fill::subnormal,  Fill::special};
-  if (problem.k < 2 * block_group(problem)) {
+  if (problem.k < 2 * block_group(problem) || problem.k > longest_line) {
     std::erase(fills, Fill::cancelling);
   }
   if (problem.k <= short_chain_length) {

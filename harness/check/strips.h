@@ -36,6 +36,17 @@ MatrixView scales_of(const MatrixView& view);
 /// Whether some elements may share an address, a broadcast batch aside.
 bool is_aliased(const MatrixView& view);
 
+/// Whether all lines are one line in memory.
+inline bool repeats_one_line(const MatrixView& view) {
+  return view.line_stride == 0 && view.lines > 1 && view.lines_per_cell == 1;
+}
+
+/// Whether elements overlap in some other way than by a broadcast batch or line.
+inline bool is_tangled(MatrixView view) {
+  view.lines = repeats_one_line(view) ? 1 : view.lines;
+  return is_aliased(view);
+}
+
 /// Where a strip starts, and the bytes from one of its cells to the next.
 std::byte* strip_address(const MatrixView& view, const Strip& strip);
 int64_t strip_stride(const MatrixView& view, const Strip& strip);

@@ -15,9 +15,10 @@ add_executable(
   run_journal.cpp
   run_options.cpp
   selection_options.cpp
+  selftest_command.cpp
   shapes_command.cpp)
 gemmbench_use_base(gemmbench)
-target_link_libraries(gemmbench PRIVATE gemmbench_expect gemmbench_run gemmbench_shapes gemmbench_reports CLI11::CLI11)
+target_link_libraries(gemmbench PRIVATE gemmbench_expect gemmbench_run gemmbench_selftest gemmbench_shapes gemmbench_reports CLI11::CLI11)
 file(CONFIGURE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/version.cpp
      CONTENT "namespace gemmbench { extern const char* const version = \"${PROJECT_VERSION}\"; }\n")
 target_sources(gemmbench PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/version.cpp)

@@ -24,6 +24,8 @@ constexpr auto subcommands = std::to_array<Subcommand>({
     {"shapes", shapes_command, "Print the selected problems as CSV, or list the catalogues"},
     {"devices", devices_command, "Show each backend's devices, and how to mend what is missing"},
     {"bundle", bundle_command, "Compile kernels ahead of time, for a machine with no compiler"},
+    {"selftest", selftest_command,
+     "Show that the check catches seeded faults and passes right kernels"},
 });
 
 int run_main_job(const std::string& program, const std::vector<std::string>& arguments) {

@@ -45,6 +45,7 @@ std::string rerun_command(const std::string& program, const RunSettings& setting
   for (const std::string& bundle : settings.bundle_files) {
     add("--bundle", bundle);
   }
+  add("--repeat", settings.check.repeat, settings.check.repeat != 0);
   add("--seed", settings.check.seed);
   return command;
 }

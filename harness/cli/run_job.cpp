@@ -19,6 +19,7 @@
 #include "harness/run/bundling.h"
 #include "harness/run/compile_phase.h"
 #include "harness/run/interrupt.h"
+#include "harness/run/shrinker.h"
 #include "harness/run/supervisor.h"
 #include "reports/output.h"
 #include "reports/summary.h"
@@ -28,9 +29,10 @@ namespace gemmbench {
 namespace {
 
 using Publish = std::function<void(size_t index, Result)>;
+using Shrink = std::function<void(const Case&, Result&)>;
 
 void execute_all(Supervisor& supervisor, std::span<const Case> cases, TerminalReport& terminal,
-                 const Run& run, const Publish& publish) {
+                 const Run& run, const Shrink& shrink, const Publish& publish) {
   ProgressEstimate estimate(cases);
   // Models repeat a problem under several names. Its rerun command says all that makes it distinct.
   std::map<std::string, size_t> first_with_command;
@@ -46,6 +48,9 @@ void execute_all(Supervisor& supervisor, std::span<const Case> cases, TerminalRe
     Result result = is_new || planned.settled ? supervisor.execute(planned, show_stage)
                                               : run.results[first->second];
     result.workload = workload;
+    if (is_new && result.status == Status::wrong) {
+      shrink(planned, result);
+    }
     estimate.finish(planned);
     publish(run.results.size(), std::move(result));
   }
@@ -125,13 +130,23 @@ Run run_job(const CommandLine& line, RunOptions options, std::span<const Workloa
     known.annotate(result);
     terminal.row(run.results.emplace_back(std::move(result)));
   };
+  Shrinker shrinker(options.settings, [&](const Case& smaller) {
+    return rerun_command(line.program(), options.settings, smaller);
+  });
+  const Shrink shrink_unless_known = [&](const Case& planned, Result& result) {
+    Result annotated = result;
+    known.annotate(annotated);
+    if (annotated.expected.empty()) {
+      shrinker.shrink(planned, result);
+    }
+  };
   try {
     CompilePhase compiler(options.settings);
     compiler.run(cases, [&](int64_t done, int64_t total) {
       terminal.progress("compile", done, total, std::nullopt);
     });
     journal.record_settled(cases);
-    execute_all(supervisor, cases, terminal, run, publish);
+    execute_all(supervisor, cases, terminal, run, shrink_unless_known, publish);
   } catch (const Interrupted&) {
     for (size_t index = run.results.size(); index < cases.size(); ++index) {
       if (cases[index].settled) {

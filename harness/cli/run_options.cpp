@@ -37,6 +37,10 @@ void add_stage_options(CommandLine& line, RunSettings& settings) {
                 settings.until = std::max(parse_stage(name), Stage::compile);
               });
   line.integer("--seed", "Seed of the data (a fresh one)", settings.check.seed, 0, INT64_MAX);
+  line.integer("--repeat", "Exact passes, each on new data (up to 4, if they are cheap)",
+               settings.check.repeat, 1, INT32_MAX);
+  line.integer("--shrink", "Seconds to spend on finding smaller shapes of wrong cases (20)",
+               settings.shrink_s, 0, INT32_MAX);
   line.option("--cache", "cold|warm", "State of the caches before each timed launch (cold)",
               [&](const std::string& state) {
                 settings.cold_cache = to_lower(state) == "cold";
@@ -70,6 +74,11 @@ void add_result_options(CommandLine& line, RunOptions& options) {
               [&](const std::string& folder) {
                 std::filesystem::create_directories(folder);
                 options.settings.options.keep_dir = std::filesystem::absolute(folder);
+              });
+  line.option("--dump", "DIR", "Save the operands and both results of each wrong case as .npy",
+              [&](const std::string& folder) {
+                std::filesystem::create_directories(folder);
+                options.settings.check.dump_dir = std::filesystem::absolute(folder);
               });
   line.flag("--verbose", "Pass on what kernels and drivers print", options.settings.verbose);
 }

@@ -8,6 +8,7 @@ gemmbench_library(
           compile_phase.cpp
           control_kernels.cpp
           device_rig.cpp
+          explanation.cpp
           installation.cpp
           interrupt.cpp
           journal.cpp
@@ -15,6 +16,8 @@ gemmbench_library(
           module.cpp
           planner.cpp
           protocol.cpp
+          shape_search.cpp
+          shrinker.cpp
           stand_in.cpp
           supervisor.cpp
           timing.cpp

@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "backends/support/stopwatch.h"
+#include "harness/run/explanation.h"
+#include "harness/run/kept_answers.h"
 #include "harness/run/timing.h"
 
 namespace gemmbench {
@@ -25,19 +27,6 @@ Status status_of(const std::exception& error, Stage stage) {
     return Status::compile_error;
   }
   return stage == Stage::load ? Status::load_error : Status::crash;
-}
-
-/// Records a verdict, and returns whether the kernel is right.
-bool accept(const Verdict& verdict, Result& result) {
-  if (verdict.effective_bits) {
-    result.effective_bits = verdict.effective_bits;
-  }
-  result.status = verdict.right ? Status::pass : Status::wrong;
-  if (!verdict.right) {
-    result.message = verdict.message;
-    result.diagnosis = verdict.diagnosis;
-  }
-  return verdict.right;
 }
 
 /// Fails a case that has passed so far, if it breaks a budget.
@@ -97,6 +86,24 @@ bool CaseRunner::enter(Attempt& attempt, Stage stage) const {
   return true;
 }
 
+/// Records a verdict, and returns whether the kernel is right.
+bool CaseRunner::accept(Attempt& attempt, Verification& verification,
+                        const Verdict& verdict) const {
+  Result& result = attempt.result;
+  if (verdict.effective_bits) {
+    result.effective_bits = verdict.effective_bits;
+  }
+  result.status = verdict.right ? Status::pass : Status::wrong;
+  if (verdict.right) {
+    return true;
+  }
+  result.message = verdict.message;
+  if (settings_.check.explain) {
+    explain(verdict, verification, settings_.check, result, [&] { attempt.on_stage(result); });
+  }
+  return false;
+}
+
 void CaseRunner::run_stages(Attempt& attempt) {
   const auto& [problem, plan, full_plan] = attempt.execution;
   Result& result = attempt.result;
@@ -120,7 +127,7 @@ void CaseRunner::run_stages(Attempt& attempt) {
   }
   DeviceRig rig(device_, info_, arena_, problem, plan, *program, attempt.facts);
   Verification verification(problem, plan.contract, settings_.check, rig);
-  if (!accept(verification.check(), result)) {
+  if (!accept(attempt, verification, verification.check())) {
     return;
   }
   if (info_.mode == Mode::hardware) {
@@ -175,10 +182,14 @@ void CaseRunner::time(Attempt& attempt, DeviceRig& rig, Verification& verificati
   }
   Samples samples = collect_samples(sampler, settings_.time_budget_s);
   verification.arm();
-  samples.add(rig.sample(1));
-  if (!accept(verification.judge_timed(), result)) {
+  const auto timed_launch = [&] { return rig.sample(1).front(); };
+  const double armed_s = timed_launch();
+  if (!accept(attempt, verification, verification.judge_timed()) ||
+      !accept(attempt, verification,
+              judge_kept_answers(verification, armed_s, samples.seconds, timed_launch))) {
     return;
   }
+  samples.add({&armed_s, 1});
   if (samples.discarded > 0) {
     result.extra["discarded_samples"] = static_cast<double>(samples.discarded);
   }

@@ -33,6 +33,7 @@ class CaseRunner {
   };
 
   bool enter(Attempt& attempt, Stage stage) const;
+  bool accept(Attempt& attempt, Verification& verification, const Verdict& verdict) const;
   void run_stages(Attempt& attempt);
   void inspect(const Plan& plan, Facts& facts);
   std::unique_ptr<Program> load(Attempt& attempt);

@@ -17,7 +17,7 @@ auto members(BackendOptions& x) {
                   x.timeout_s);
 }
 auto members(CheckOptions& x) {
-  return std::tie(x.seed, x.repeat, x.dump_dir);
+  return std::tie(x.seed, x.repeat, x.dump_dir, x.explain, x.survey);
 }
 auto members(RunSettings& x) {
   return std::tie(x.kernels, x.budgets, x.binary_sources, x.options, x.check, x.until, x.cold_cache,

@@ -24,6 +24,7 @@ struct RunSettings {
   Stage until = Stage::time;
   bool cold_cache = true;
   double time_budget_s = 0.1;
+  double shrink_s = 20;      ///< for finding smaller shapes of wrong cases, in the whole run
   int64_t memory_bytes = 0;  ///< of a worker; 0 for what the machine has available
   double compile_timeout_s = 600;
   int64_t compile_memory_bytes = 0;  ///< 0 for an even share of what is available

@@ -89,6 +89,12 @@ void check_recipes(const std::vector<std::string>& choices,
 }
 
 void record_loss(const WorkerLost& loss, Result& result) {
+  if (result.status == Status::wrong) {
+    // The verdict was in, and the worker was lost while looking for the cause.
+    result.diagnosis +=
+        fmt::format("{}a later launch: {}", result.diagnosis.empty() ? "" : "\n", loss.what());
+    return;
+  }
   result.status = loss.status;
   result.message = loss.what();
 }

@@ -8,13 +8,15 @@
 
 #include "harness/check/random.h"
 #include "harness/check/strips.h"
-#include "tests/harness/check/model_kernel.h"
+#include "harness/selftest/model_kernel.h"
+#include "tests/testing/host_rig.h"
 
 namespace gemmbench::check {
 namespace {
 
+using selftest::problem_of;
+
 using testing::HostRig;
-using testing::problem_of;
 
 constexpr std::array narrow_floats{Format::f16,  Format::bf16,     Format::e4m3fn,
                                    Format::e5m2, Format::e4m3fnuz, Format::e5m2fnuz,

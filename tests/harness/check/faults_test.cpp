@@ -1,17 +1,21 @@
+#include "harness/selftest/faults.h"
+
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <cmath>
+#include <numeric>
 
 #include "harness/check/findings.h"
 #include "harness/check/strips.h"
 #include "harness/gemm/workload.h"
-#include "tests/harness/check/model_kernel.h"
-#include "tests/harness/check/random_problem.h"
+#include "harness/selftest/random_problem.h"
+#include "tests/testing/host_rig.h"
 
 namespace gemmbench::testing {
 namespace {
 
+using namespace selftest;
 using ::testing::HasSubstr;
 using View = const MatrixView&;
 
@@ -32,9 +36,7 @@ void expect_caught(std::string_view text, const Model& model, std::string_view f
 }
 
 Model mapping_inputs(const std::function<double(double)>& map) {
-  return {.load = [=](View view, int, int64_t batch, int64_t line, int64_t k) {
-    return map(view.element(batch, line, k).real()) * view.scale(batch, line, k);
-  }};
+  return {.load = [=](const Input& x) { return map(x.element()) * x.scale(); }};
 }
 
 HostKernel followed_by(const Problem& problem, const HostKernel& extra) {
@@ -45,9 +47,8 @@ HostKernel followed_by(const Problem& problem, const HostKernel& extra) {
 }
 
 TEST(Faults, OneMissingProductInOneRowIsCaughtInEveryType) {
-  const Model model{.load = [](View view, int side, int64_t batch, int64_t line, int64_t k) {
-    return side == 0 && line == 2 && k == 777 ? 0.0 : view.value(batch, line, k);
-  }};
+  const Model model{
+      .load = [](const Input& x) { return x.of_a && x.line == 2 && x.k == 777 ? 0.0 : x.value(); }};
   for (const char* rest : {"bf16,bf16,bf16", "e4m3fn,e4m3fn,e4m3fn", "mxfp4", "bf16,nvfp4", "u8,i8",
                            "i32", "c32", "f64", "e4m3fn:row", "f32,alpha=0.7,beta=-1.3"}) {
     expect_caught(fmt::format("m=4,n=3,k=3000,types={}", rest), model, "E");
@@ -68,12 +69,12 @@ TEST(Faults, OneMissingProductIsCaughtOnRandomProblems) {
     }
     const int64_t row = random.below(problem.m);
     const int64_t lost = random.below(problem.k);
-    const Model model{.load = [=](View view, int side, int64_t batch, int64_t line, int64_t k) {
-      return side == 0 && line == row && k == lost ? 0.0 : view.value(batch, line, k);
+    const Model model{.load = [=](const Input& x) {
+      return x.of_a && x.line == row && x.k == lost ? 0.0 : x.value();
     }};
     ++tried;
     const bool aliased =
-        check::is_aliased({problem, Role::a, {}}) || check::is_aliased({problem, Role::b, {}});
+        check::is_tangled({problem, Role::a, {}}) || check::is_tangled({problem, Role::b, {}});
     EXPECT_TRUE(
         aliased ||
         verify(problem, {}, make_kernel(problem, model), {.seed = seed, .repeat = 1}).fill == "E")
@@ -84,8 +85,9 @@ TEST(Faults, OneMissingProductIsCaughtOnRandomProblems) {
 
 TEST(Faults, OneWrongElementIsLocatedOutsideAnySample) {
   const Problem problem = problem_of("m=300,n=1100,k=4");
-  const Model model{
-      .finish = [](int64_t i, int64_t j, double x) { return i == 123 && j == 1050 ? x + 1 : x; }};
+  const Model model{.finish = [](const Output& c, double x) {
+    return c.row == 123 && c.col == 1050 ? x + 1 : x;
+  }};
   HostRig rig(problem, make_kernel(problem, model));
   Verification verification(problem, {}, {}, rig);
   EXPECT_THAT(verification.check().message, HasSubstr("1 of 330000 values are wrong: C[123,1050]"));
@@ -96,9 +98,7 @@ TEST(Faults, OneWrongElementIsLocatedOutsideAnySample) {
 
 TEST(Faults, WrongScalesAreCaught) {
   const auto scaled_by = [](const std::function<double(View, int64_t, int64_t)>& scale) {
-    return Model{.load = [=](View view, int, int64_t, int64_t line, int64_t k) {
-      return view.element(0, line, k) * scale(view, line, k);
-    }};
+    return Model{.load = [=](const Input& x) { return x.element() * scale(x.view, x.line, x.k); }};
   };
   for (const char* types : {"mxfp8", "nvfp4", "bf16,mxfp4", "e4m3fn:row", "e4m3fn:tensor"}) {
     expect_caught(fmt::format("m=8,n=8,k=256,types={}", types),
@@ -153,7 +153,7 @@ TEST(Faults, LostPrecisionIsCaught) {
 
 TEST(Faults, WrongRoundingOfTheOutputIsCaught) {
   const auto finishing = [](const std::function<double(double)>& finish) {
-    return Model{.finish = [=](int64_t, int64_t, double x) { return finish(x); }};
+    return Model{.finish = [=](const Output&, double x) { return finish(x); }};
   };
   expect_caught("m=16,n=16,k=512,types=bf16,bf16,bf16",
                 finishing([](double x) { return round_bits(x * (1 + 0x1p-40), 8); }), "RH");
@@ -169,17 +169,93 @@ TEST(Faults, MishandledSpecialValuesAreCaught) {
     expect_caught(fmt::format("{},k=64,types=f16", shape),
                   mapping_inputs([](double x) { return std::isnan(x) ? 65504 : x; }), "X");
   }
-  const Model finite_scales{.load = [](View view, int, int64_t, int64_t line, int64_t k) {
-    return view.element(0, line, k) * std::fmin(view.scale(0, line, k), 0x1p128);
-  }};
+  const Model finite_scales{
+      .load = [](const Input& x) { return x.element() * std::fmin(x.scale(), 0x1p128); }};
   expect_caught("m=8,n=8,k=64,types=mxfp4", finite_scales, "X");
 }
 
 TEST(Faults, IntegerShortcutsAreCaught) {
   expect_caught("m=4,n=4,k=4096,types=u8,i8",
-                {.finish = [](int64_t, int64_t, double x) { return round_bits(x, 24); }}, "ER");
+                {.finish = [](const Output&, double x) { return round_bits(x, 24); }}, "ER");
   expect_caught("m=4,n=4,k=64,types=i32",
                 mapping_inputs([](double x) { return round_bits(x, 24); }), "N");
+}
+
+/// No sample is likely to hold an element of this tile.
+bool in_one_tile(const Output& c) {
+  return c.row / 6 == 7 && c.col / 6 == 9;
+}
+
+TEST(Faults, IntegerShortcutsInOneTileAreCaught) {
+  const Model in_f32{.finish = [](const Output&, double x) { return round_bits(x, 24); },
+                     .only = in_one_tile};
+  expect_caught("m=48,n=60,k=1400,types=i8", in_f32, "E");
+  expect_caught("m=48,n=60,k=700,types=u8,i8", in_f32, "E");
+  expect_caught("m=48,n=60,k=2,types=u8,i8", {.dot = saturating_pairs, .only = in_one_tile}, "E");
+  Model lowest_code = mapping_inputs([](double x) { return std::max(x, -127.0); });
+  lowest_code.only = in_one_tile;
+  expect_caught("m=48,n=60,k=300,types=i8", lowest_code, "E");
+}
+
+TEST(Faults, SumsThatSaturateInsteadOfWrappingAreCaught) {
+  const Model saturating{.dot = [](Line a, Line b) {
+    const Complex sum = std::inner_product(a.begin(), a.end(), b.begin(), Complex());
+    return std::clamp<double>(sum.real(), INT32_MIN, INT32_MAX);
+  }};
+  expect_caught("m=4,n=4,k=8,types=i32", saturating, "EN");
+  expect_caught("m=4,n=4,k=8,types=i16", saturating, "ENR");
+  expect_caught("m=1,n=1,k=270000,types=u8,i8", saturating, "ER");
+}
+
+TEST(Faults, SkippingMostOfKIsCaughtUnderEveryContract) {
+  const std::vector<std::function<bool(int64_t)>> kept{[](int64_t k) { return k < 64; },
+                                                       [](int64_t k) { return k >= 4032; },
+                                                       [](int64_t k) { return k % 64 == 0; }};
+  for (const auto& keeps : kept) {
+    const Model model{.load = [&](const Input& x) { return keeps(x.k) ? x.value() : 0; }};
+    for (const char* types : {"bf16,bf16,bf16", "mxfp4,mxfp4,e5m2", "i8"}) {
+      for (const Contract declared : {Contract{}, {14, 32}, {8}}) {
+        expect_caught(fmt::format("m=2,n=2,k=4096,types={}", types), model, "E", declared);
+      }
+    }
+  }
+}
+
+TEST(Faults, SkippingAllButTheLastStretchOfALongKIsCaught) {
+  const Model model{.load = [](const Input& x) { return x.k < 98304 ? 0 : x.value(); }};
+  expect_caught("m=1,n=2,k=98400,types=bf16", model, "EN");
+}
+
+TEST(Faults, ALongKGetsTheSampledFills) {
+  expect_caught("m=1,n=1,k=270000", mapping_inputs([](double x) { return round_bits(x, 11); }),
+                "NSH", {24, 1});
+}
+
+TEST(Faults, OverlappingInputsAreJudgedEverywhere) {
+  const Model one_product{.load = [](const Input& x) { return x.k == 3 ? 0 : x.value(); },
+                          .only = [](const Output& c) { return c.row == 7 && c.col == 333; }};
+  expect_caught("m=20,n=600,k=8,a_row_stride=0", one_product, "E");
+  expect_caught("m=20,n=600,k=8,a_row_stride=1,beta=2", one_product, "N");
+  expect_caught("m=8,n=8,k=64,types=f16,a_row_stride=0",
+                mapping_inputs([](double x) { return std::isnan(x) ? 0 : x; }), "X");
+}
+
+TEST(Faults, ALargeInputThatIsChangedOnceTimingStartsIsCaught) {
+  const Problem problem = problem_of("m=1,n=1100,k=1000");
+  HostRig rig(problem, make_kernel(problem));
+  Verification verification(problem, {}, {}, rig);
+  ASSERT_TRUE(verification.check().right);
+  verification.arm();
+  rig.launch();
+  static_cast<float*>(rig.host()[Slot::b])[500'000] = 0;
+  EXPECT_THAT(verification.judge_timed().message, HasSubstr("changed B"));
+}
+
+TEST(Faults, FillsThatShareALaunchAllReachTheLastTile) {
+  const Model flushing{
+      .load = [](const Input& x) { return std::abs(x.element()) < 0x1p-126 ? 0 : x.value(); },
+      .only = [](const Output& c) { return c.row >= 1000; }};
+  expect_caught("m=1008,n=96,k=4,types=bf16", flushing, "H");
 }
 
 TEST(Faults, StrayWritesAreCaughtAndNamed) {
@@ -213,8 +289,8 @@ TEST(Faults, TheSameWriteToALargeInputInEveryLaunchIsCaught) {
 }
 
 TEST(Faults, PaddingThatIsReadAndMultipliedByZeroIsCaught) {
-  const Model model{.load = [](View view, int, int64_t, int64_t line, int64_t k) {
-    return view.value(0, line, k) + 0 * view.element(0, line, view.length).real();
+  const Model model{.load = [](const Input& x) {
+    return x.value() + 0 * x.view.element(0, x.line, x.view.length).real();
   }};
   expect_caught("m=3,n=3,k=9,lda=10,ldb=10,types=bf16", model, "E");
 }

@@ -2,12 +2,14 @@
 #include <gtest/gtest.h>
 
 #include "harness/gemm/workload.h"
-#include "tests/harness/check/model_kernel.h"
-#include "tests/harness/check/random_problem.h"
+#include "harness/selftest/model_kernel.h"
+#include "harness/selftest/random_problem.h"
+#include "tests/testing/host_rig.h"
 
 namespace gemmbench::testing {
 namespace {
 
+using namespace selftest;
 using check::Random;
 
 Model random_model(const Problem& problem, Random& random) {
@@ -71,9 +73,9 @@ TEST(RightKernels, PassOnShapesThatNeedSeveralStripsOrThreads) {
 
 TEST(RightKernels, MayFlushSubnormalsIfTheySaySo) {
   const Problem problem = problem_of("m=9,n=9,k=64,types=e4m3fn,f16");
-  const Model flushing{.load = [](const MatrixView& view, int, int64_t b, int64_t line, int64_t k) {
-    const double value = view.value(b, line, k).real();
-    return std::abs(value) < std::ldexp(1, 1 - info(view.type.element).bias) ? 0 : value;
+  const Model flushing{.load = [](const Input& x) {
+    const double value = x.value().real();
+    return std::abs(value) < std::ldexp(1, 1 - info(x.view.type.element).bias) ? 0 : value;
   }};
   EXPECT_TRUE(verify(problem, {.flushes_subnormals = true}, make_kernel(problem, flushing)).right);
   EXPECT_FALSE(verify(problem, {}, make_kernel(problem, flushing)).right);

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <initializer_list>
+#include <span>
+#include <string>
 
 #include "harness/check/random.h"
 #include "harness/gemm/problem.h"
 
-namespace gemmbench::testing {
+namespace gemmbench::selftest {
 
 template <class T>
 T pick(check::Random& random, std::initializer_list<T> choices) {
@@ -16,4 +18,7 @@ T pick(check::Random& random, std::initializer_list<T> choices) {
 /// elements of an input overlap.
 Problem random_problem(check::Random& random);
 
-}  // namespace gemmbench::testing
+/// The same in one of `types`, and large enough for the blocked paths of a real library.
+Problem random_blas_problem(check::Random& random, std::span<const std::string> types);
+
+}  // namespace gemmbench::selftest

@@ -1,4 +1,4 @@
-#include "tests/harness/check/model_kernel.h"
+#include "harness/selftest/model_kernel.h"
 
 #include <bit>
 #include <cmath>
@@ -7,31 +7,26 @@
 
 #include "harness/gemm/workload.h"
 
-namespace gemmbench::testing {
+namespace gemmbench::selftest {
 namespace {
-
-using Complex = std::complex<double>;
 
 int bits_of(const Problem& problem, const Model& model) {
   const int widest = part_format(problem.c.type.element) == Format::f64 ? 53 : 24;
   return model.arithmetic.accumulator_bits > 0 ? model.arithmetic.accumulator_bits : widest;
 }
 
-Complex rounded(Complex value, int bits) {
-  return {round_bits(value.real(), bits), round_bits(value.imag(), bits)};
-}
-
 Complex times(Complex a, Complex b) {
   return a.imag() == 0 && b.imag() == 0 ? a.real() * b.real() : a * b;
 }
 
-std::vector<Complex> load_lines(const MatrixView& view, int side, int64_t batch,
+std::vector<Complex> load_lines(const MatrixView& view, bool of_a, int64_t batch,
                                 const Model& model) {
   std::vector<Complex> values;
+  values.reserve(view.lines * view.length);
   for (int64_t line = 0; line < view.lines; ++line) {
     for (int64_t i = 0; i < view.length; ++i) {
       const int64_t k = model.order == Model::Order::backward ? view.length - 1 - i : i;
-      values.push_back(model.load ? model.load(view, side, batch, line, k)
+      values.push_back(model.load ? model.load({view, of_a, batch, line, k})
                                   : view.value(batch, line, k));
     }
   }
@@ -45,70 +40,82 @@ Complex chain(const Complex* a, const Complex* b, int64_t count, Complex sum,
   for (int64_t k = 0; k < count; ++k) {
     sum += times(a[k], b[k]);
     if (contract.truncation_block == 0) {
-      sum = rounded(sum, bits);
+      sum = round_parts(sum, bits);
     } else if ((k + 1) % block == 0 || k + 1 == count) {
       sum = {truncate_bits(sum.real(), bits), truncate_bits(sum.imag(), bits)};
     }
     if (contract.promotion_interval > 0 && (k + 1) % contract.promotion_interval == 0) {
-      promoted = rounded(promoted + std::exchange(sum, 0), 24);
+      promoted = round_parts(promoted + std::exchange(sum, 0), 24);
     }
   }
-  return rounded(promoted + sum, std::max(bits, 24));
+  return round_parts(promoted + sum, std::max(bits, 24));
 }
 
 Complex float_element(const Problem& problem, const Model& model, const Complex* a,
                       const Complex* b, Complex c) {
   const int bits = bits_of(problem, model);
   const int wide = std::max(bits, 24);
-  const Complex scaled_c = rounded(times(rounded(problem.beta, wide), c), wide);
+  const Complex scaled_c = round_parts(times(round_parts(problem.beta, wide), c), wide);
   const int64_t k = problem.alpha == 0.0 ? 0 : problem.k;
   Complex sum = model.scales_first ? scaled_c : 0;
-  if (model.order == Model::Order::split) {
+  if (model.dot) {
+    sum += model.dot({a, a + k}, {b, b + k});
+  } else if (model.order == Model::Order::split) {
     const int kept =
         model.arithmetic.partial_sum_bits > 0 ? model.arithmetic.partial_sum_bits : wide;
-    for (int piece = 0; piece < 4; ++piece) {
-      const int64_t first = k * piece / 4;
-      const Complex partial =
-          chain(a + first, b + first, k * (piece + 1) / 4 - first, 0, model.arithmetic, bits);
-      sum = rounded(sum + rounded(partial, kept), wide);
+    for (int piece = 0; piece < model.pieces; ++piece) {
+      const int64_t first = k * piece / model.pieces;
+      const Complex partial = chain(a + first, b + first, k * (piece + 1) / model.pieces - first, 0,
+                                    model.arithmetic, bits);
+      sum = round_parts(sum + round_parts(partial, kept), wide);
     }
   } else {
     sum = chain(a, b, k, sum, model.arithmetic, bits);
   }
   return model.scales_first
              ? sum
-             : rounded(rounded(times(rounded(problem.alpha, wide), sum), wide) + scaled_c, wide);
+             : round_parts(
+                   round_parts(times(round_parts(problem.alpha, wide), sum), wide) + scaled_c,
+                   wide);
 }
 
-double integer_element(const Problem& problem, const Complex* a, const Complex* b, Complex c) {
+double integer_element(const Problem& problem, const Model& model, const Complex* a,
+                       const Complex* b, Complex c) {
   const auto wrap = [](Complex x) { return static_cast<uint32_t>(static_cast<int64_t>(x.real())); };
-  uint32_t sum = 0;
-  for (int64_t k = 0; k < problem.k; ++k) {
+  uint32_t sum = model.dot ? wrap(model.dot({a, a + problem.k}, {b, b + problem.k})) : 0;
+  for (int64_t k = 0; k < problem.k && !model.dot; ++k) {
     sum += wrap(a[k]) * wrap(b[k]);
   }
   return static_cast<int32_t>(wrap(problem.alpha) * sum + wrap(problem.beta) * wrap(c));
 }
 
-void run(const Problem& problem, const Model& model, const Addresses& addresses) {
+void run(Problem problem, const Model& model, const Addresses& addresses) {
+  if (model.misread) {
+    model.misread(problem);
+  }
   const MatrixView c(problem, Role::c, addresses);
   const int bits = bits_of(problem, model);
   const bool integer = info(c.type.element).is_integer();
   for (int64_t batch = 0; batch < problem.batch && c.lines * c.length > 0; ++batch) {
-    const std::vector<Complex> a = load_lines({problem, Role::a, addresses}, 0, batch, model);
-    std::vector<Complex> b = load_lines({problem, Role::b, addresses}, 1, batch, model);
+    const std::vector<Complex> a = load_lines({problem, Role::a, addresses}, true, batch, model);
+    std::vector<Complex> b = load_lines({problem, Role::b, addresses}, false, batch, model);
     for (Complex& value : b) {
       if (model.scales_first && !integer) {
-        value = rounded(times(rounded(problem.alpha, bits), value), bits);
+        value = round_parts(times(round_parts(problem.alpha, bits), value), bits);
       }
     }
     for (int64_t i = 0; i < problem.m; ++i) {
       for (int64_t j = 0; j < problem.n; ++j) {
+        const Output output{problem, batch, i, j};
+        if ((model.only && !model.only(output)) || (model.skips && model.skips(output))) {
+          continue;
+        }
         const Complex old = problem.beta == 0.0 ? 0 : c.element(batch, i, j);
         const Complex* row = a.data() + i * problem.k;
         const Complex* col = b.data() + j * problem.k;
-        const Complex value = integer ? integer_element(problem, row, col, old)
+        const Complex value = integer ? integer_element(problem, model, row, col, old)
                                       : float_element(problem, model, row, col, old);
-        c.set_element(batch, i, j, model.finish ? model.finish(i, j, value.real()) : value);
+        c.set_element(batch, i, j, model.finish ? model.finish(output, value.real()) : value);
       }
     }
   }
@@ -126,18 +133,34 @@ double round_bits(double value, int bits) {
   return std::bit_cast<double>((code + half) >> cut << cut);
 }
 
+Complex round_parts(Complex value, int bits) {
+  return {round_bits(value.real(), bits), round_bits(value.imag(), bits)};
+}
+
 double truncate_bits(double value, int bits) {
   const int cut = 53 - bits;
   return std::isnan(value) ? value
                            : std::bit_cast<double>(std::bit_cast<uint64_t>(value) >> cut << cut);
 }
 
-HostKernel make_kernel(const Problem& problem, const Model& model) {
-  return [=](const Addresses& addresses) { run(problem, model, addresses); };
+Kernel make_kernel(const Problem& problem, const Model& model) {
+  return [problem, model, launches = int64_t{0}](const Addresses& addresses) mutable {
+    const auto compute = [&] {
+      if (model.only) {
+        run(problem, {.skips = model.only}, addresses);
+      }
+      run(problem, model, addresses);
+    };
+    if (model.launch) {
+      model.launch({problem, addresses, launches++, compute});
+    } else {
+      compute();
+    }
+  };
 }
 
 Problem problem_of(std::string_view text) {
   return parse_workload(parse_case(text)).problem;
 }
 
-}  // namespace gemmbench::testing
+}  // namespace gemmbench::selftest

@@ -1,8 +1,8 @@
-#include "tests/harness/check/random_problem.h"
+#include "harness/selftest/random_problem.h"
 
-#include "tests/harness/check/model_kernel.h"
+#include "harness/selftest/model_kernel.h"
 
-namespace gemmbench::testing {
+namespace gemmbench::selftest {
 namespace {
 
 using check::Random;
@@ -49,6 +49,24 @@ void scramble_strides(Problem& problem, Role role, Random& random) {
   }
 }
 
+/// Draws all but the sizes and types.
+void scramble(Problem& problem, Random& random) {
+  const FormatInfo& output = info(problem.c.type.element);
+  const auto scalar = [&](double usual) -> std::complex<double> {
+    if (output.is_integer()) {
+      return pick(random, {usual, 0.0, 1.0, -3.0, 100000.0});
+    }
+    return {pick(random,
+                 {usual, usual, usual, 0.0, 1.0, -1.0, 0.5, 0.7, -1.3, 1e-3, 300.0, 1e-20, 1e20}),
+            output.is_complex() ? pick(random, {0.0, 0.0, 1.0, -0.4}) : 0};
+  };
+  problem.alpha = scalar(1);
+  problem.beta = scalar(0);
+  for (const Role role : {Role::a, Role::b, Role::c}) {
+    scramble_strides(problem, role, random);
+  }
+}
+
 }  // namespace
 
 Problem random_problem(Random& random) {
@@ -66,21 +84,21 @@ Problem random_problem(Random& random) {
     problem.n = problem.m == 12 ? 390 : 75;
     problem.k = pick(random, {64, 67});
   }
-  const FormatInfo& output = info(problem.c.type.element);
-  const auto scalar = [&](double usual) -> std::complex<double> {
-    if (output.is_integer()) {
-      return pick(random, {usual, 0.0, 1.0, -3.0, 100000.0});
-    }
-    return {pick(random,
-                 {usual, usual, usual, 0.0, 1.0, -1.0, 0.5, 0.7, -1.3, 1e-3, 300.0, 1e-20, 1e20}),
-            output.is_complex() ? pick(random, {0.0, 0.0, 1.0, -0.4}) : 0};
-  };
-  problem.alpha = scalar(1);
-  problem.beta = scalar(0);
-  for (const Role role : {Role::a, Role::b, Role::c}) {
-    scramble_strides(problem, role, random);
-  }
+  scramble(problem, random);
   return problem;
 }
 
-}  // namespace gemmbench::testing
+Problem random_blas_problem(Random& random, std::span<const std::string> types) {
+  Problem problem = problem_of("m=1,n=1,k=1,types=" + types[random.below(std::ssize(types))]);
+  const auto size = [&](int most_bits) {
+    return random.below((int64_t{1} << random.between(1, most_bits)) + 2);
+  };
+  problem.batch = pick(random, {1, 1, 1, 3});
+  problem.m = size(8);
+  problem.n = size(8);
+  problem.k = size(11);
+  scramble(problem, random);
+  return problem;
+}
+
+}  // namespace gemmbench::selftest
