@@ -8,7 +8,7 @@
 #include "backends/cuda/cubin.h"
 #include "backends/cuda/cublaslt_kernel.h"
 #include "backends/cuda/cuda_runtime.h"
-#include "backends/support/gpu/arguments.h"
+#include "backends/support/gpu/kernel_figures.h"
 #include "backends/support/gpu/placeholders.h"
 #include "backends/support/gpu/plan_program.h"
 #include "harness/gemm/text.h"
@@ -63,17 +63,6 @@ void vet_geometry(const Launch& launch) {
           "a block has at most 232448 bytes of shared memory", std::array{launch.shared_bytes});
 }
 
-/// The driver reads as many arguments as the kernel has, whatever it is given.
-void vet_arguments(const Launch& launch, const KernelImage& kernel) {
-  std::vector<size_t> given(launch.arguments.size());
-  std::ranges::transform(launch.arguments, given.begin(), gpu::size_of);
-  if (given != kernel.parameter_bytes) {
-    throw std::runtime_error(
-        fmt::format("{} takes arguments of [{}] bytes, but the recipe passes [{}]", launch.entry,
-                    fmt::join(kernel.parameter_bytes, ", "), fmt::join(given, ", ")));
-  }
-}
-
 const KernelImage& find_kernel(const std::map<std::string, KernelImage>& kernels,
                                const std::string& entry) {
   if (!kernels.contains(entry)) {
@@ -109,25 +98,19 @@ class CompilingDevice : public Device {
   }
 
   void inspect(const Plan& plan, Facts& facts) override {
-    std::map<std::string, int64_t> figures;
+    gpu::KernelFigures figures;
     for (const Launch& launch : plan.launches) {
       const auto kernels = read_cubin(plan.jobs.at(launch.job).binary);
       if (!kernels) {
         return;
       }
       const KernelImage& kernel = find_kernel(*kernels, launch.entry);
-      vet_arguments(launch, kernel);
-      figures["instructions"] += kernel.instructions;
-      figures["matrix_instructions"] += kernel.matrix_instructions;
-      for (const auto& [name, value] :
-           {std::pair{"registers", kernel.registers},
-            {"spills", kernel.stack_words},
-            {"local_memory_bytes", kernel.shared_bytes + launch.shared_bytes}}) {
-        figures[name] = std::max(figures[name], value);
-      }
+      gpu::vet_arguments(launch, kernel.parameter_bytes);
+      figures.add({kernel.instructions, kernel.matrix_instructions, kernel.registers,
+                   kernel.stack_words, kernel.shared_bytes + launch.shared_bytes});
     }
-    for (const auto& [name, value] : figures) {
-      facts.number(name, static_cast<double>(value));
+    if (!plan.launches.empty()) {
+      figures.record(facts);
     }
   }
 
