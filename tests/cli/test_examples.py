@@ -56,3 +56,25 @@ def test_iree_with_another_driver_copies_its_operands(run, require_module, sourc
 def test_iree_over_gemma(run, require_module):
     require_module("iree.compiler")
     check_iree(run("command", "iree/iree.toml", "--catalog", "gemma", "--tokens", "1,16").cases)
+
+
+@pytest.fixture
+def triton(run, require_module):
+    require_module("triton")
+    problem = ("--shape", "1024x512x512", "--types", "mxfp4", "--kernel", "all")
+    return lambda *options: run("rocm", "triton/rocm.toml", *problem, *options).cases
+
+
+@pytest.mark.full
+def test_triton_compiles_every_block_for_gfx950_without_a_gpu(triton):
+    cases = triton("--target", "gfx950", "--device", "none")
+    assert [case["status"] for case in cases] == ["compiled"] * 6
+    for case in cases:
+        assert min(case["compile_s"], case["ir_lines"], case["matrix_instructions"]) > 0
+
+
+@pytest.mark.full
+def test_tritons_failure_for_gfx942_is_a_compile_error(triton):
+    cases = triton("--target", "gfx942", "--device", "none")
+    failed = [case for case in cases if case["status"] == "compile-error"]
+    assert failed and all("error" in case["message"] for case in failed)

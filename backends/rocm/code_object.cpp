@@ -1,0 +1,195 @@
+#include "backends/rocm/code_object.h"
+
+#include <fmt/format.h>
+#include <gelf.h>
+
+#include <cstring>
+#include <fstream>
+#include <map>
+#include <memory>
+#include <nlohmann/json.hpp>
+#include <sstream>
+#include <utility>
+
+#include "backends/rocm/targets.h"
+#include "harness/gemm/text.h"
+
+namespace gemmbench::rocm {
+namespace {
+
+constexpr std::string_view bundle_magic = "__CLANG_OFFLOAD_BUNDLE__";
+constexpr uint32_t metadata_note = 32;
+constexpr uint64_t max_image_bytes = uint64_t{1} << 31;
+
+[[noreturn]] void refuse(std::string_view why) {
+  throw std::runtime_error(fmt::format("the binary is not a usable AMDGPU code object: {}", why));
+}
+
+std::string_view slice(std::string_view bytes, uint64_t offset, uint64_t size) {
+  if (offset > bytes.size() || size > bytes.size() - offset) {
+    refuse("it is cut short");
+  }
+  return bytes.substr(offset, size);
+}
+
+/// Each member of a bundle by its name, which ends in its target.
+std::map<std::string_view, std::string_view> members_of(std::string_view bundle) {
+  uint64_t at = bundle_magic.size();
+  const auto next = [&] {
+    uint64_t number = 0;
+    std::memcpy(&number, slice(bundle, std::exchange(at, at + 8), 8).data(), 8);
+    return number;
+  };
+  std::map<std::string_view, std::string_view> members;
+  for (uint64_t left = next(); left > 0; --left) {
+    const uint64_t offset = next();
+    const uint64_t size = next();
+    const uint64_t name_size = next();
+    members[slice(bundle, at, name_size)] = slice(bundle, offset, size);
+    at += name_size;
+  }
+  return members;
+}
+
+/// "gfx942" of "amdgcn-amd-amdhsa--gfx942:xnack-".
+std::string_view target_in(std::string_view triple) {
+  return without_features(triple.substr(std::min(triple.find("gfx"), triple.size())));
+}
+
+std::string_view unbundled(std::string_view file, std::string_view target) {
+  if (file.starts_with("CCOB")) {
+    refuse("it is a compressed bundle; compile with --no-offload-compress");
+  }
+  if (!file.starts_with(bundle_magic)) {
+    return file;
+  }
+  for (const auto& [name, member] : members_of(file)) {
+    if (target_in(name) == target) {
+      return member;
+    }
+  }
+  refuse(fmt::format("its bundle has nothing for {}", target));
+}
+
+/// What we need of an ELF file.
+struct Sections {
+  nlohmann::json metadata;
+  std::map<std::string, GElf_Sym> symbols;
+  std::string image;
+
+  void add(Elf* elf, Elf_Scn* section) {
+    GElf_Shdr header;
+    Elf_Data* data = elf_getdata(section, nullptr);
+    if (gelf_getshdr(section, &header) == nullptr || data == nullptr) {
+      return;
+    }
+    const auto* bytes = static_cast<const char*>(data->d_buf);
+    if (header.sh_type == SHT_NOTE) {
+      GElf_Nhdr note;
+      size_t name = 0;
+      size_t text = 0;
+      for (size_t at = 0; (at = gelf_getnote(data, at, &note, &name, &text)) != 0;) {
+        if (note.n_type == metadata_note) {
+          metadata = nlohmann::json::from_msgpack(bytes + text, bytes + text + note.n_descsz);
+        }
+      }
+    } else if (header.sh_type == SHT_DYNSYM) {
+      GElf_Sym symbol;
+      for (int i = 0; gelf_getsym(data, i, &symbol) != nullptr; ++i) {
+        if (const char* name = elf_strptr(elf, header.sh_link, symbol.st_name)) {
+          symbols[name] = symbol;
+        }
+      }
+    } else if (header.sh_type == SHT_PROGBITS && (header.sh_flags & SHF_ALLOC) != 0) {
+      if (header.sh_addr > max_image_bytes) {
+        refuse("it is larger than 2 GiB");
+      }
+      image.resize(std::max(image.size(), header.sh_addr + data->d_size));
+      image.replace(header.sh_addr, data->d_size, bytes, data->d_size);
+    }
+  }
+
+  const GElf_Sym& symbol(const std::string& name) const {
+    if (!symbols.contains(name)) {
+      refuse(fmt::format("it does not export {}; is it linked?", name));
+    }
+    return symbols.at(name);
+  }
+};
+
+KernelInfo read_kernel(const nlohmann::json& entry, const Sections& sections) {
+  const auto count = [&](const char* key) { return entry.value(key, int64_t{0}); };
+  const std::string name = entry.at(".name");
+  const GElf_Sym& code = sections.symbol(name);
+  KernelInfo kernel{.name = name,
+                    .parameter_bytes = count(".kernarg_segment_size"),
+                    .registers = count(".vgpr_count"),
+                    .spills = count(".vgpr_spill_count") + count(".sgpr_spill_count"),
+                    .lds_bytes = count(".group_segment_fixed_size"),
+                    .scratch_bytes = count(".private_segment_fixed_size"),
+                    .max_threads = count(".max_flat_workgroup_size"),
+                    .descriptor = sections.symbol(entry.at(".symbol")).st_value,
+                    .code_begin = code.st_value,
+                    .code_end = code.st_value + code.st_size};
+  slice(sections.image, kernel.descriptor, 64);
+  for (const nlohmann::json& argument : entry.value(".args", nlohmann::json::array())) {
+    const Parameter parameter{argument.at(".value_kind"), argument.at(".offset"),
+                              argument.at(".size")};
+    if (parameter.offset < 0 || parameter.bytes < 0 ||
+        parameter.bytes > kernel.parameter_bytes - parameter.offset) {
+      refuse(fmt::format("a parameter of {} lies outside its segment", name));
+    }
+    kernel.parameters.push_back(parameter);
+  }
+  return kernel;
+}
+
+}  // namespace
+
+CodeObject::CodeObject(std::string_view file, std::string_view bundled_target)
+    : elf(unbundled(file, bundled_target)) {
+  elf_version(EV_CURRENT);
+  const std::unique_ptr<Elf, decltype(&elf_end)> reader(elf_memory(elf.data(), elf.size()),
+                                                        elf_end);
+  GElf_Ehdr header;
+  if (gelf_getehdr(reader.get(), &header) == nullptr || header.e_machine != EM_AMDGPU) {
+    refuse("it is not an ELF file for that machine");
+  }
+  try {
+    Sections sections;
+    for (Elf_Scn* section = nullptr; (section = elf_nextscn(reader.get(), section)) != nullptr;) {
+      sections.add(reader.get(), section);
+    }
+    if (!sections.metadata.contains("amdhsa.target")) {
+      refuse("it is cut short, or older than version 4");
+    }
+    target = target_in(sections.metadata.at("amdhsa.target").get<std::string>());
+    for (const nlohmann::json& entry : sections.metadata.at("amdhsa.kernels")) {
+      kernels.push_back(read_kernel(entry, sections));
+    }
+    image = std::move(sections.image);
+  } catch (const nlohmann::json::exception& error) {
+    refuse(fmt::format("its metadata is damaged ({})", error.what()));
+  }
+}
+
+const KernelInfo& CodeObject::kernel(const std::string& name) const {
+  std::vector<std::string> names;
+  for (const KernelInfo& each : kernels) {
+    if (each.name == name) {
+      return each;
+    }
+    names.push_back(each.name);
+  }
+  throw std::runtime_error(unknown_name("entry point", name, names));
+}
+
+std::string read_binary(const std::string& file) {
+  std::ifstream in(file, std::ios::binary);
+  if (!in) {
+    throw std::system_error(errno, std::generic_category(), "cannot read " + file);
+  }
+  return (std::ostringstream() << in.rdbuf()).str();
+}
+
+}  // namespace gemmbench::rocm
