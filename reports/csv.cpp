@@ -64,7 +64,9 @@ std::string results_csv(const Run& run) {
   std::set<std::string> extras;
   for (const Result& result : run.results) {
     for (const auto& [name, value] : result.extra) {
-      extras.insert(name);
+      if (find_result_column(name) == nullptr) {
+        extras.insert(name);
+      }
     }
   }
   std::vector<std::string> header = workload_columns();

@@ -65,8 +65,9 @@ bool compiles(Row row) {
          !row.binary_source.empty();
 }
 
+/// An emulator names a driver only if the vendor's real one loads its kernels.
 bool loads(Row row) {
-  return compiles(row) && on_hardware(row);
+  return compiles(row) && (on_hardware(row) || (runs(row) && !row.driver_version.empty()));
 }
 
 struct Candidate {
@@ -95,7 +96,7 @@ constexpr auto candidates = std::to_array<Candidate>({
     {"compile", 7, 1, compiles, [](Row r) { return seconds(r.compile_s); }},
     {"binary", 8, 9, compiles,
      [](Row r) { return r.binary_bytes ? format_bytes(*r.binary_bytes) : ""; }},
-    {"load", 7, 6, loads, [](Row r) { return on_hardware(r) ? seconds(r.load_s) : ""; }},
+    {"load", 7, 6, loads, [](Row r) { return loads(r) ? seconds(r.load_s) : ""; }},
     {"bits", 4, 8, runs,
      [](Row r) { return r.effective_bits ? fmt::format("{:.1f}", *r.effective_bits) : ""; }},
     {"time", 7, 0, on_hardware, [](Row r) { return seconds(r.time_s); }},

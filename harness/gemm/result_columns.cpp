@@ -88,6 +88,21 @@ ResultColumn column(std::string_view name, T Result::* member, std::string_view 
           [member](Result& result, const Value& value) { assign(result.*member, value); }};
 }
 
+/// A column that few backends fill, and whose value is therefore kept in `extra`.
+ResultColumn rare_column(const char* name, std::string_view help, std::string_view metric) {
+  const auto get = [name](const Result& result) {
+    const auto found = result.extra.find(name);
+    return found == result.extra.end() ? Value{} : Value{found->second};
+  };
+  const auto set = [name](Result& result, const Value& value) {
+    result.extra.erase(name);
+    if (!std::holds_alternative<std::monostate>(value)) {
+      result.extra.emplace(name, number_in(value));
+    }
+  };
+  return {name, help, metric, 1, get, set};
+}
+
 void add_verdict_columns(std::vector<ResultColumn>& to) {
   to.insert(to.end(),
             {
@@ -152,6 +167,13 @@ void add_binary_columns(std::vector<ResultColumn>& to) {
           column("reload_s", &Result::reload_s, "Time of a repeated load", "reload_seconds"),
           column("first_launch_s", &Result::first_launch_s, "Wall time of the first launch",
                  "first_launch_seconds"),
+          rare_column("front_end_s", "The part of a compile from source to IR",
+                      "front_end_seconds"),
+          rare_column("back_end_s", "The part of a compile from IR to native code",
+                      "back_end_seconds"),
+          rare_column("jit_s", "The driver's time to load the kernel as IR", "jit_seconds"),
+          rare_column("native_load_s", "The driver's time to load it as native code",
+                      "native_load_seconds"),
       });
 }
 

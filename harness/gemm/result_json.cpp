@@ -56,8 +56,10 @@ Json result_to_json(const Result& result) {
         },
         column.get(result));
   }
-  if (!result.extra.empty()) {
-    object["extra"] = result.extra;
+  for (const auto& [name, figure] : result.extra) {
+    if (find_result_column(name) == nullptr) {
+      object["extra"][name] = figure;
+    }
   }
   return object;
 }

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <fstream>
 
+#include "harness/gemm/errors.h"
 #include "harness/gemm/text.h"
 
 namespace gemmbench {
@@ -41,6 +42,20 @@ void count_ir(const fs::path& folder, const std::string& pattern, Artefact& arte
       artefact.ir_lines = artefact.ir_lines.value_or(0) + std::ranges::count(block, '\n');
       artefact.ir_bytes = artefact.ir_bytes.value_or(0) + std::ssize(block);
     });
+  }
+}
+
+void read_figures(const fs::path& folder, Artefact& artefact) {
+  std::ifstream in(folder / "figures.txt");
+  int number = 0;
+  for (std::string line; std::getline(in, line);) {
+    const std::string place = fmt::format("figures.txt:{}", ++number);
+    const std::vector<std::string> sides = split(line, '=');
+    if (sides.size() == 2) {
+      artefact.figures[sides[0]] += parse_number(sides[1], place);
+    } else if (!trim(line).empty()) {
+      throw InputError(place + ": expected NAME=NUMBER");
+    }
   }
 }
 
@@ -140,6 +155,7 @@ void run_compiler(const CompileJob& job, const fs::path& folder, const ProcessLi
   if (!job.ir_pattern.empty()) {
     count_ir(folder, job.ir_pattern, artefact);
   }
+  read_figures(folder, artefact);
 }
 
 }  // namespace
@@ -152,7 +168,7 @@ Artefact compile(const CompileJob& job, const fs::path& folder, const ProcessLim
     } else {
       run_compiler(job, folder, limits, artefact);
     }
-  } catch (const std::system_error& error) {
+  } catch (const std::runtime_error& error) {
     artefact.status = Status::compile_error;
     artefact.message = error.what();
   }

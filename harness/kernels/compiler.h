@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 
@@ -29,6 +30,8 @@ struct Artefact {
   std::optional<int64_t> peak_bytes;
   std::optional<int64_t> ir_lines;
   std::optional<int64_t> ir_bytes;
+  /// The NAME=NUMBER lines that the compiler left in figures.txt.
+  std::map<std::string, double> figures;
 };
 
 /// Runs a job in `folder`, which it creates and leaves. IR is counted even if the compiler fails.

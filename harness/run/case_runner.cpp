@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "backends/support/stopwatch.h"
+#include "harness/gemm/result_columns.h"
 #include "harness/run/explanation.h"
 #include "harness/run/kept_answers.h"
 #include "harness/run/timing.h"
@@ -60,8 +61,9 @@ Result CaseRunner::run(const Case& planned, const Execution& execution,
   is_over_budget(settings_.budgets, attempt.result);
   if (is_failure(attempt.result.status)) {
     // A wrong kernel gets no speed, not even in the backend's own figures.
-    std::erase_if(attempt.result.extra,
-                  [](const auto& entry) { return entry.first.ends_with("_s"); });
+    std::erase_if(attempt.result.extra, [](const auto& entry) {
+      return entry.first.ends_with("_s") && find_result_column(entry.first) == nullptr;
+    });
   }
   return attempt.result;
 }

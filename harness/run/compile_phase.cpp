@@ -43,6 +43,9 @@ void add_costs(const Artefact& artefact, Result& result) {
   add(result.ir_lines, artefact.ir_lines);
   add(result.ir_bytes, artefact.ir_bytes);
   add(result.binary_bytes, artefact.binary_bytes);
+  for (const auto& [name, figure] : artefact.figures) {
+    result.extra[name] += figure;
+  }
   result.compile_peak_bytes = std::max(result.compile_peak_bytes, artefact.peak_bytes);
   result.binary_hash =
       result.binary_hash.empty() ? artefact.hash : hash_text(result.binary_hash + artefact.hash);
