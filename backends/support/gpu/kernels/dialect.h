@@ -14,7 +14,10 @@ typedef unsigned int u32;
 #endif
 typedef long i64;
 typedef unsigned long u64;
-#define KERNEL(threads) __kernel __attribute__((reqd_work_group_size(threads, 1, 1))) void
+// Left to itself, Intel's compiler picks wide sub-groups, and then spills or drops DPAS.
+#define KERNEL(threads)                                        \
+  __kernel __attribute__((reqd_work_group_size(threads, 1, 1), \
+                          intel_reqd_sub_group_size(SUB_GROUP))) void
 #define FUNCTION static inline __attribute__((always_inline))
 #define GLOBAL __global
 #define SHARED __local

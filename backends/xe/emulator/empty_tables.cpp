@@ -1,0 +1,50 @@
+// Older loaders drop a driver that lacks any of their tables, even those that it has no use for.
+#include <cstdint>
+
+#define EMPTY_TABLE(name)                                                         \
+  extern "C" __attribute__((visibility("default"))) uint32_t name##ProcAddrTable( \
+      uint32_t /*version*/, void* /*table*/) {                                    \
+    return 0;                                                                     \
+  }
+
+EMPTY_TABLE(zeGetDeviceExp)
+EMPTY_TABLE(zeGetEventExp)
+EMPTY_TABLE(zeGetFabricEdgeExp)
+EMPTY_TABLE(zeGetFabricVertexExp)
+EMPTY_TABLE(zeGetFence)
+EMPTY_TABLE(zeGetImageExp)
+EMPTY_TABLE(zeGetImage)
+EMPTY_TABLE(zeGetKernelExp)
+EMPTY_TABLE(zeGetPhysicalMem)
+EMPTY_TABLE(zeGetSampler)
+EMPTY_TABLE(zeGetVirtualMem)
+EMPTY_TABLE(zesGetDevice)
+EMPTY_TABLE(zesGetDiagnostics)
+EMPTY_TABLE(zesGetDriver)
+EMPTY_TABLE(zesGetEngine)
+EMPTY_TABLE(zesGetFabricPort)
+EMPTY_TABLE(zesGetFan)
+EMPTY_TABLE(zesGetFirmware)
+EMPTY_TABLE(zesGetFrequency)
+EMPTY_TABLE(zesGetLed)
+EMPTY_TABLE(zesGetMemory)
+EMPTY_TABLE(zesGetPerformanceFactor)
+EMPTY_TABLE(zesGetPower)
+EMPTY_TABLE(zesGetPsu)
+EMPTY_TABLE(zesGetRas)
+EMPTY_TABLE(zesGetScheduler)
+EMPTY_TABLE(zesGetStandby)
+EMPTY_TABLE(zesGetTemperature)
+EMPTY_TABLE(zetGetCommandList)
+EMPTY_TABLE(zetGetContext)
+EMPTY_TABLE(zetGetDebug)
+EMPTY_TABLE(zetGetDevice)
+EMPTY_TABLE(zetGetKernel)
+EMPTY_TABLE(zetGetMetricGroupExp)
+EMPTY_TABLE(zetGetMetricGroup)
+EMPTY_TABLE(zetGetMetric)
+EMPTY_TABLE(zetGetMetricQueryPool)
+EMPTY_TABLE(zetGetMetricQuery)
+EMPTY_TABLE(zetGetMetricStreamer)
+EMPTY_TABLE(zetGetModule)
+EMPTY_TABLE(zetGetTracerExp)
