@@ -4,11 +4,13 @@
 #include <prometheus/text_serializer.h>
 
 #include <algorithm>
-#include <ctime>
+#include <cmath>
 #include <unordered_set>
 
 #include "harness/gemm/result_columns.h"
-#include "reports/printable.h"
+#include "reports/gauge.h"
+#include "reports/job.h"
+#include "reports/merge.h"
 #include "reports/series.h"
 #include "reports/summary.h"
 
@@ -16,34 +18,12 @@ namespace gemmbench {
 namespace {
 
 using prometheus::MetricFamily;
-using Labels = std::vector<prometheus::ClientMetric::Label>;
-
-MetricFamily gauge(std::string_view name, std::string_view help) {
-  return {.name = fmt::format("gemmbench_{}", name),
-          .help = std::string(help),
-          .type = prometheus::MetricType::Gauge};
-}
-
-void add(MetricFamily& family, Labels labels, double value) {
-  prometheus::ClientMetric& metric = family.metric.emplace_back();
-  metric.label = std::move(labels);
-  metric.gauge.value = value;
-}
-
-/// To Prometheus an empty label is an absent one.
-Labels cleaned(Labels labels) {
-  std::erase_if(labels, [](const auto& label) { return label.value.empty(); });
-  for (auto& label : labels) {
-    label.value = shortened(printable_line(label.value), 200);
-  }
-  return labels;
-}
 
 std::string tokens_label(std::optional<int64_t> tokens) {
   return tokens ? std::to_string(*tokens) : "";
 }
 
-Labels case_labels(const Result& result) {
+MetricLabels case_labels(const Result& result) {
   const Workload& row = result.workload;
   return cleaned({{"backend", result.backend},
                   {"device", result.device},
@@ -59,7 +39,7 @@ Labels case_labels(const Result& result) {
 }
 
 /// One repeated sample makes Prometheus refuse a whole file.
-bool is_new(const Labels& labels, std::unordered_set<std::string>& seen) {
+bool is_new(const MetricLabels& labels, std::unordered_set<std::string>& seen) {
   std::string key;
   for (const auto& label : labels) {
     key += label.name + '=' + label.value + '\n';
@@ -79,7 +59,21 @@ std::optional<double> as_number(const Value& value) {
       value);
 }
 
-std::vector<MetricFamily> case_families(const Run& run) {
+/// Each series from the first of the runs that has it.
+std::vector<const Result*> latest_results(std::span<const Run> runs) {
+  std::unordered_map<std::string, const Run*> sources;
+  std::vector<const Result*> results;
+  for (const Run& run : runs) {
+    for (const Result& result : run.results) {
+      if (runs.size() == 1 || sources.try_emplace(series_key(result), &run).first->second == &run) {
+        results.push_back(&result);
+      }
+    }
+  }
+  return results;
+}
+
+std::vector<MetricFamily> case_families(std::span<const Run> runs) {
   std::vector<const ResultColumn*> columns;
   std::vector<MetricFamily> families;
   for (const ResultColumn& column : result_columns()) {
@@ -90,83 +84,95 @@ std::vector<MetricFamily> case_families(const Run& run) {
   }
   MetricFamily status = gauge("case_status", "1 for the status that a case ended with");
   std::unordered_set<std::string> seen;
-  for (const Result& measured : run.results) {
-    const Result result = without_false_speed(measured);
-    Labels labels = case_labels(result);
+  for (const Result* measured : latest_results(runs)) {
+    const Result result = without_false_speed(*measured);
+    MetricLabels labels = case_labels(result);
     if (!is_new(labels, seen)) {
       continue;
     }
     for (size_t i = 0; i < columns.size(); ++i) {
       if (const std::optional<double> value = as_number(columns[i]->get(result))) {
-        add(families[i], labels, *value * columns[i]->metric_factor);
+        add_cleaned_sample(families[i], labels, *value * columns[i]->metric_factor);
       }
     }
     labels.push_back({"status", std::string(to_string(result.status))});
     if (!result.expected.empty()) {
       labels.push_back({"expected", "true"});
     }
-    add(status, std::move(labels), 1);
+    add_cleaned_sample(status, std::move(labels), 1);
   }
   families.push_back(std::move(status));
   return families;
 }
 
-MetricFamily step_family(const Run& run) {
+MetricFamily step_family(std::span<const Run> runs) {
   MetricFamily family = gauge("model_step_seconds", "Time of the GEMMs in one step of a model");
   std::unordered_set<std::string> seen;
-  for (const StepTime& step : step_times(run)) {
-    const Labels labels = cleaned({{"backend", step.backend},
-                                   {"device", step.device},
-                                   {"mode", std::string(to_string(Mode::hardware))},
-                                   {"model", step.model},
-                                   {"tokens", tokens_label(step.tokens)}});
-    if (is_new(labels, seen)) {
-      add(family, labels, step.seconds);
+  for (const Run& run : runs) {
+    for (const StepTime& step : step_times(run)) {
+      const MetricLabels labels = cleaned({{"backend", step.backend},
+                                           {"device", step.device},
+                                           {"mode", std::string(to_string(Mode::hardware))},
+                                           {"model", step.model},
+                                           {"tokens", tokens_label(step.tokens)}});
+      if (is_new(labels, seen)) {
+        add_cleaned_sample(family, labels, step.seconds);
+      }
     }
   }
   return family;
 }
 
-Labels info_labels(const RunInfo& info) {
-  std::map<std::string, std::string> by_name = {{"version", info.version}, {"host", info.host}};
+MetricLabels info_labels(const RunInfo& info) {
+  std::map<std::string, std::string> by_name = {
+      {"suite", suite_of(info)}, {"version", info.version}, {"host", info.host}};
   for (const auto& [key, value] : info.labels) {
     std::string name = "label_" + key;
     std::ranges::replace_if(name, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
-    by_name[name] = value;
+    by_name[name] = key == selection_label ? "" : value;
   }
-  Labels labels;
+  MetricLabels labels;
   for (const auto& [name, value] : by_name) {
     labels.push_back({name, value});
   }
-  return cleaned(labels);
+  return labels;
 }
 
-void add_run_families(const Run& run, std::vector<MetricFamily>& families) {
-  const auto single = [&](std::string_view name, std::string_view help, double value,
-                          Labels labels = {}) {
-    add(families.emplace_back(gauge(name, help)), std::move(labels), value);
-  };
-  single("run_info", "The version, host and labels of the run", 1, info_labels(run.info));
-  single("run_duration_seconds", "Wall time of the run", run.info.wall_s);
-  single("run_planned_cases", "Cases that the run set out to do", run.info.planned_cases);
-  single("run_finished_cases", "Cases that have a result", run.results.size());
-  if (std::tm start{}; strptime(run.info.date.c_str(), "%Y-%m-%dT%H:%M:%S", &start) != nullptr) {
-    single("run_timestamp_seconds", "When the run began, in Unix time", timegm(&start));
+std::array<MetricFamily, 5> run_families(std::span<const Run> runs) {
+  auto about = gauge("run_info", "The version, host and labels of the run");
+  auto duration = gauge("run_duration_seconds", "Wall time of the run");
+  auto planned = gauge("run_planned_cases", "Cases that the run set out to do");
+  auto finished = gauge("run_finished_cases", "Cases that have a result");
+  auto began = gauge("run_timestamp_seconds", "When the run began, in Unix time");
+  std::unordered_set<std::string> seen;
+  for (const Run& run : runs) {
+    const MetricLabels suite = cleaned({{"suite", suite_of(run.info)}});
+    if (!is_new(suite, seen)) {
+      continue;
+    }
+    add_sample(about, info_labels(run.info), 1);
+    add_sample(duration, suite, run.info.wall_s);
+    add_sample(planned, suite, run.info.planned_cases);
+    add_sample(finished, suite, run.results.size());
+    if (const double seconds = unix_seconds(run.info.date); !std::isnan(seconds)) {
+      add_sample(began, suite, seconds);
+    }
   }
+  return {about, duration, planned, finished, began};
 }
 
 }  // namespace
 
-std::vector<MetricFamily> metric_families(const Run& run) {
-  std::vector<MetricFamily> families = case_families(run);
-  families.push_back(step_family(run));
-  add_run_families(run, families);
+std::vector<MetricFamily> metric_families(std::span<const Run> runs) {
+  std::vector<MetricFamily> families = case_families(runs);
+  families.push_back(step_family(runs));
+  std::ranges::move(run_families(runs), std::back_inserter(families));
   std::erase_if(families, [](const MetricFamily& family) { return family.metric.empty(); });
   return families;
 }
 
 std::string results_prometheus(const Run& run) {
-  return prometheus::TextSerializer().Serialize(metric_families(run));
+  return prometheus::TextSerializer().Serialize(metric_families({&run, 1}));
 }
 
 }  // namespace gemmbench

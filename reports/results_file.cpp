@@ -140,22 +140,26 @@ std::string results_json(const Run& run) {
   return document.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
-Run read_results(const std::filesystem::path& file) {
-  std::ifstream stream(file, std::ios::binary);
-  if (!stream) {
-    throw InputError(fmt::format("cannot read {}: {}", file.string(), std::strerror(errno)));
-  }
+Run parse_results(std::string_view text, const std::string& name) {
   try {
-    const std::string text(std::istreambuf_iterator<char>(stream), {});
     check_depth(text);
     return run_from_json(Json::parse(text));
   } catch (const Json::exception& error) {
     const std::string_view what = error.what();  // "[json.exception.KIND] cause"
-    throw InputError(fmt::format("{}: not a whole JSON file: {}", file.string(),
-                                 what.substr(what.find("] ") + 2)));
+    throw InputError(
+        fmt::format("{}: not a whole JSON file: {}", name, what.substr(what.find("] ") + 2)));
   } catch (const std::runtime_error& error) {
-    throw InputError(fmt::format("{}: {}", file.string(), error.what()));
+    throw InputError(fmt::format("{}: {}", name, error.what()));
   }
+}
+
+Run read_results(const std::filesystem::path& file) {
+  std::ifstream stream(file, std::ios::binary);
+  if (!stream || std::filesystem::is_directory(file)) {
+    throw InputError(
+        fmt::format("cannot read {}: {}", file.string(), std::strerror(stream ? EISDIR : errno)));
+  }
+  return parse_results(std::string(std::istreambuf_iterator<char>(stream), {}), file);
 }
 
 }  // namespace gemmbench

@@ -14,4 +14,7 @@ std::string results_json(const Run& run);
 /// The inverse of `results_json`. Throws an InputError that names the file and the cause.
 Run read_results(const std::filesystem::path& file);
 
+/// The same for text, which errors call `name`.
+Run parse_results(std::string_view text, const std::string& name);
+
 }  // namespace gemmbench

@@ -1,10 +1,11 @@
 #include "reports/series.h"
 
 #include <fmt/format.h>
-#include <xxhash.h>
 
 #include <algorithm>
 #include <unordered_map>
+
+#include "reports/job.h"
 
 namespace gemmbench {
 namespace {
@@ -27,9 +28,13 @@ std::string series_key(const Result& result) {
                      to_case(result.workload.problem));
 }
 
+std::string series_key_on_any_device(const Result& result) {
+  return fmt::format("{}|{}{}|{}", result.backend, series_kernel(result), conditions(result),
+                     to_case(result.workload.problem));
+}
+
 std::string series_id(const Result& result) {
-  const std::string key = series_key(result);
-  return fmt::format("{:016x}", XXH3_64bits(key.data(), key.size()));
+  return short_hash(series_key(result));
 }
 
 std::string series_name(const Result& result) {

@@ -17,6 +17,9 @@ namespace gemmbench {
 /// Users store these keys. Whatever is added must leave the key of an existing case unchanged.
 std::string series_key(const Result& result);
 
+/// The same, whatever the device, target and mode.
+std::string series_key_on_any_device(const Result& result);
+
 /// A hash of `series_key`: 16 hexadecimal digits.
 std::string series_id(const Result& result);
 

@@ -5,9 +5,14 @@ add_executable(
   binary_options.cpp
   bundle_command.cpp
   command_line.cpp
+  compare_command.cpp
+  destinations.cpp
   devices_command.cpp
+  history_command.cpp
+  history_source.cpp
   main.cpp
   progress_estimate.cpp
+  report_command.cpp
   rerun.cpp
   run_command.cpp
   run_info.cpp
@@ -16,9 +21,12 @@ add_executable(
   run_options.cpp
   selection_options.cpp
   selftest_command.cpp
-  shapes_command.cpp)
+  serve_command.cpp
+  shapes_command.cpp
+  shard.cpp)
 gemmbench_use_base(gemmbench)
-target_link_libraries(gemmbench PRIVATE gemmbench_expect gemmbench_run gemmbench_selftest gemmbench_shapes gemmbench_reports CLI11::CLI11)
+target_link_libraries(gemmbench PRIVATE gemmbench_expect gemmbench_exporter gemmbench_run
+                                        gemmbench_selftest gemmbench_shapes CLI11::CLI11)
 file(CONFIGURE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/version.cpp
      CONTENT "namespace gemmbench { extern const char* const version = \"${PROJECT_VERSION}\"; }\n")
 target_sources(gemmbench PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/version.cpp)

@@ -14,8 +14,12 @@ extern const char* const version;
 int run_command(CommandLine& line);
 
 int bundle_command(CommandLine& line);
+int compare_command(CommandLine& line);
 int devices_command(CommandLine& line);
 int selftest_command(CommandLine& line);
+int history_command(CommandLine& line);
+int report_command(CommandLine& line);
+int serve_command(CommandLine& line);
 int shapes_command(CommandLine& line);
 
 }  // namespace gemmbench

@@ -26,6 +26,10 @@ constexpr auto subcommands = std::to_array<Subcommand>({
     {"bundle", bundle_command, "Compile kernels ahead of time, for a machine with no compiler"},
     {"selftest", selftest_command,
      "Show that the check catches seeded faults and passes right kernels"},
+    {"report", report_command, "Write results files in another format, and merge shards"},
+    {"serve", serve_command, "Serve the dashboard and Prometheus metrics"},
+    {"history", history_command, "Keep runs in a database, and check them for regressions"},
+    {"compare", compare_command, "Compare two results files, or two kernels in paired rounds"},
 });
 
 int run_main_job(const std::string& program, const std::vector<std::string>& arguments) {

@@ -7,6 +7,7 @@
 
 #include "backends/support/processor.h"
 #include "harness/cli/commands.h"
+#include "reports/exporter/push.h"
 
 namespace gemmbench {
 
@@ -17,7 +18,7 @@ RunInfo describe_run(const CommandLine& line, const RunOptions& options) {
   return {.id = fmt::format("{:08x}{:08x}", random(), random()),
           .date = fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr))),
           .version = version,
-          .command = line.text(),
+          .command = without_credentials(line.text()),
           .host = machine.nodename,
           .cpu = processor_name(),
           .threads = options.settings.options.threads,

@@ -21,7 +21,6 @@
 #include "harness/run/interrupt.h"
 #include "harness/run/shrinker.h"
 #include "harness/run/supervisor.h"
-#include "reports/output.h"
 #include "reports/summary.h"
 #include "reports/terminal.h"
 
@@ -56,17 +55,8 @@ void execute_all(Supervisor& supervisor, std::span<const Case> cases, TerminalRe
   }
 }
 
-/// Tries every output even if one fails, so that as little as possible is lost.
-void write_outputs(const std::vector<std::string>& outputs, const Run& run,
-                   const RunJournal& journal) {
-  std::vector<std::string> failures;
-  for (const std::string& output : outputs) {
-    try {
-      write_output(output, run);
-    } catch (const std::exception& error) {
-      failures.emplace_back(error.what());
-    }
-  }
+void write_outputs(const Destinations& to, const Run& run, const RunJournal& journal) {
+  std::vector<std::string> failures = deliver(to, run);
   // A reader that has closed its pipe has lost nothing, but a file has.
   if (std::ferror(stdout) != 0 && lseek(STDOUT_FILENO, 0, SEEK_CUR) >= 0) {
     failures.emplace_back("cannot write the table to standard output: is its disk full?");
@@ -98,17 +88,21 @@ void close_run(const Run& run, RunJournal& journal, const KnownFailures& known) 
 
 }  // namespace
 
-Run run_job(const CommandLine& line, RunOptions options, std::span<const Workload> workloads) {
+Run run_job(const CommandLine& line, RunOptions options, std::span<const Workload> selection) {
   const Stopwatch stopwatch;
-  std::ranges::for_each(options.outputs, check_output);
+  const Shard shard(selection, options.shard);
+  const std::span<const Workload> workloads = shard.workloads();
+
   if (options.settings.backends.empty()) {
-    options.settings.backends = {"cpu"};
+    options.settings.backends = {default_backend};
   }
   const KnownFailures known(options.expect_files);
   read_kernel_files(options.settings);
+  check_destinations(options.to);
   catch_interrupts();
   TemporaryFolder::remove_abandoned();
   Run run{.info = describe_run(line, options)};
+  shard.mark(run.info);
   RunJournal journal(options, workloads, run.info);
   Supervisor supervisor(options.settings);
   std::vector<Case> cases = supervisor.plan(workloads);
@@ -128,6 +122,7 @@ Run run_job(const CommandLine& line, RunOptions options, std::span<const Workloa
   const Publish publish = [&](size_t index, Result result) {
     journal.record(index, result);
     known.annotate(result);
+    shard.mark(result);
     terminal.row(run.results.emplace_back(std::move(result)));
   };
   Shrinker shrinker(options.settings, [&](const Case& smaller) {
@@ -156,7 +151,7 @@ Run run_job(const CommandLine& line, RunOptions options, std::span<const Workloa
   }
   run.info.wall_s += stopwatch.seconds();
   terminal.end(run);
-  write_outputs(options.outputs, run, journal);
+  write_outputs(options.to, run, journal);
   save_winners(options.settings, run);
   close_run(run, journal, known);
   return run;
@@ -167,7 +162,8 @@ int exit_status(const Run& run) {
     return 128 + interrupting_signal();
   }
   const auto ran = [](const Result& result) { return result.status != Status::unsupported; };
-  return std::ranges::any_of(run.results, ran) &&
+  // A shard may have been dealt nothing that this backend runs.
+  return (run.info.shard_count > 1 || std::ranges::any_of(run.results, ran)) &&
                  std::ranges::none_of(run.results, fails_unexpectedly)
              ? exit_success
              : exit_failure;

@@ -22,11 +22,6 @@ std::string stamp(const std::string& path) {
   return fmt::format("{}@{}.{}", file.st_size, file.st_mtim.tv_sec, file.st_mtim.tv_nsec);
 }
 
-std::string identity_of(const Workload& workload) {
-  return fmt::format("{}\n{}\n{}\n{}\n{}\n", workload.name, workload.model, workload.count,
-                     workload.tokens.value_or(0), to_case(workload.problem));
-}
-
 /// Covers all that decides the results, and nothing of where they go.
 std::string job_key(const RunOptions& options, std::span<const Workload> workloads,
                     const RunInfo& info) {
@@ -70,8 +65,8 @@ std::string case_key(const Case& planned) {
 /// The folder of the outputs outlasts a container, and the cache a change of outputs.
 std::vector<fs::path> folders_for(const RunOptions& options) {
   std::vector<fs::path> folders;
-  if (!options.outputs.empty()) {
-    folders.push_back(fs::absolute(options.outputs.front()).parent_path());
+  if (!options.to.outputs.empty()) {
+    folders.push_back(fs::absolute(options.to.outputs.front()).parent_path());
   }
   if (cache_dir().is_absolute()) {
     folders.push_back(cache_dir() / "journals");

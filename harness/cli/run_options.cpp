@@ -27,7 +27,6 @@ void add_device_options(CommandLine& line, RunSettings& settings) {
   line.group("Backends and kernels");
   line.option("--device", "N|emulated|none", "By default the hardware, if there is any",
               settings.device);
-  line.option("--library", "FILE", "With cpu: test this CBLAS library", settings.options.library);
 }
 
 void add_stage_options(CommandLine& line, RunSettings& settings) {
@@ -56,9 +55,9 @@ void add_stage_options(CommandLine& line, RunSettings& settings) {
 }
 
 void add_result_options(CommandLine& line, RunOptions& options) {
-  line.group("Results");
-  line.option("--output", "FILE", "Also write .json, .csv, .md, .xml (JUnit) or .prom",
-              options.outputs);
+  add_destination_options(line, options.to);
+  line.option("--shard", "I/N", "Run the Ith of N parts of equal cost; `report` merges them",
+              [&](const std::string& text) { options.shard = parse_shard(text); });
   line.option("--label", "KEY=VALUE", "Record this with the run", [&](const std::string& label) {
     const size_t equals = label.find('=');
     if (equals == 0 || equals == std::string::npos) {
@@ -110,13 +109,20 @@ void add_compile_options(CommandLine& line, RunSettings& settings) {
   add_binary_options(line, settings);
 }
 
-void add_run_options(CommandLine& line, RunOptions& options) {
-  RunSettings& settings = options.settings;
-  settings.check.seed = options.fresh_seed = std::random_device()() % 1'000'000'000;
+void add_execution_options(CommandLine& line, RunSettings& settings) {
+  settings.check.seed = std::random_device()() % 1'000'000'000;
   add_compile_options(line, settings);
   add_bundle_option(line, settings);
   add_device_options(line, settings);
   add_stage_options(line, settings);
+}
+
+void add_run_options(CommandLine& line, RunOptions& options) {
+  add_execution_options(line, options.settings);
+  options.fresh_seed = options.settings.check.seed;
+  line.group("Backends and kernels");
+  line.option("--library", "FILE", "With cpu: test this CBLAS library",
+              options.settings.options.library);
   add_result_options(line, options);
 }
 

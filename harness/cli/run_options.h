@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "harness/cli/command_line.h"
+#include "harness/cli/destinations.h"
+#include "harness/cli/shard.h"
 #include "harness/run/settings.h"
 
 namespace gemmbench {
@@ -12,12 +14,15 @@ namespace gemmbench {
 /// Everything about a run but which problems it takes.
 struct RunOptions {
   RunSettings settings;
-  std::vector<std::string> outputs;
+  Destinations to;
+  ShardChoice shard;
   std::map<std::string, std::string> labels;
   bool resume = false;
   std::vector<std::string> expect_files;
   uint64_t fresh_seed = 0;  ///< the seed, unless --seed gives one
 };
+
+constexpr const char* default_backend = "cpu";
 
 /// --backend and --target.
 void add_backend_options(CommandLine& line, RunSettings& settings);
@@ -25,7 +30,10 @@ void add_backend_options(CommandLine& line, RunSettings& settings);
 /// Those, and all that says which kernels to compile, and how.
 void add_compile_options(CommandLine& line, RunSettings& settings);
 
-/// Those, and the options for devices, stages, limits and results.
+/// Those, and the options for the device, stages and limits.
+void add_execution_options(CommandLine& line, RunSettings& settings);
+
+/// Those, --library, and the options for results.
 void add_run_options(CommandLine& line, RunOptions& options);
 
 }  // namespace gemmbench

@@ -68,13 +68,14 @@ TEST(Prometheus, UsesBaseUnitsAndGivesOnlyRightCasesASpeed) {
               ContainsRegex("gemmbench_kernel_seconds\\{[^}]*mode=\"hardware\"[^}]*\\} 0.002"));
   EXPECT_THAT(text, ContainsRegex("gemmbench_throughput_flops\\{[^}]*\\} 250000000000"));
   EXPECT_THAT(text, ContainsRegex("gemmbench_case_status\\{[^}]*status=\"wrong\"\\} 1"));
-  EXPECT_THAT(text, HasSubstr("gemmbench_run_timestamp_seconds 1798761600"));
+  EXPECT_THAT(text, HasSubstr("\"} 1798761600"));
   EXPECT_THAT(text, Not(ContainsRegex("throughput_flops\\{[^}]*(down|aie)")));
 }
 
 TEST(Prometheus, NeverRepeatsASampleOrBreaksALabel) {
   const Result result = timed("shape=1x2x3", 1);
-  EXPECT_EQ(metric_families({.results = {result, result}}).at(0).metric.size(), 1);
+  const gemmbench::Run twice{.results = {result, result}};
+  EXPECT_EQ(metric_families({&twice, 1}).at(0).metric.size(), 1);
   EXPECT_THAT(results_prometheus(awkward_run()),
               HasSubstr(R"(label_ci_job="=1+1|<b>\"x\"</b>&\\x1b[2J @ann #12 *y*\\)"));
 }

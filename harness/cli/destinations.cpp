@@ -1,0 +1,56 @@
+#include "harness/cli/destinations.h"
+
+#include <algorithm>
+
+#include "harness/cli/note.h"
+#include "reports/exporter/push.h"
+#include "reports/history/history.h"
+#include "reports/output.h"
+
+namespace gemmbench {
+
+void add_destination_options(CommandLine& line, Destinations& to) {
+  line.group("Results");
+  line.option("--output", "FILE", "Also write .json, .csv, .md, .xml (JUnit) or .prom", to.outputs);
+  line.option("--history", "DB", "Add the run to this history", to.history);
+  line.option("--push", "URL", "Send the metrics to this Pushgateway", to.push);
+}
+
+void check_destinations(const Destinations& to) {
+  std::ranges::for_each(to.outputs, check_output);
+  if (!to.push.empty()) {
+    check_gateway_url(to.push);
+  }
+  if (!to.history.empty()) {
+    History(to.history, History::Access::create).check_writable();
+  }
+}
+
+std::vector<std::string> deliver(const Destinations& to, const Run& run) {
+  std::vector<std::string> failures;
+  const auto attempt = [&](const auto& write) {
+    try {
+      write();
+    } catch (const std::exception& error) {
+      failures.emplace_back(error.what());
+    }
+  };
+  for (const std::string& output : to.outputs) {
+    attempt([&] { write_output(output, run); });
+  }
+  if (std::ssize(run.results) < run.info.planned_cases) {
+    if (!to.history.empty() || !to.push.empty()) {
+      print_note("the run is not whole, so it goes to neither --history nor --push");
+    }
+    return failures;
+  }
+  if (!to.history.empty()) {
+    attempt([&] { History(to.history, History::Access::create).add(run); });
+  }
+  if (!to.push.empty()) {
+    attempt([&] { push_metrics(to.push, run); });
+  }
+  return failures;
+}
+
+}  // namespace gemmbench

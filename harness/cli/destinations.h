@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "harness/cli/command_line.h"
+#include "harness/gemm/result.h"
+
+namespace gemmbench {
+
+/// Where a run's results go.
+struct Destinations {
+  std::vector<std::string> outputs;
+  std::string history;
+  std::string push;
+};
+
+/// --output, --history and --push.
+void add_destination_options(CommandLine& line, Destinations& to);
+
+/// Throws an InputError for one that cannot be written, before any work is spent.
+void check_destinations(const Destinations& to);
+
+/// Tries every destination even if one fails, and returns the failures. The history and the
+/// Pushgateway get only a whole run: to them, a case that is not there has vanished.
+std::vector<std::string> deliver(const Destinations& to, const Run& run);
+
+}  // namespace gemmbench

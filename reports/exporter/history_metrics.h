@@ -1,0 +1,26 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "reports/history/history.h"
+
+namespace gemmbench {
+
+/// A history's metrics, rendered once so that a scrape only copies them.
+class HistoryMetrics {
+ public:
+  /// Takes the latest result of each series that is still run, and the changes that stand.
+  explicit HistoryMetrics(History& history);
+
+  const std::string& results() const { return results_; }
+  /// What changes from scrape to scrape: the age of each suite's results, and `is_current`, which
+  /// is false if the history has since become unreadable.
+  std::string state(bool is_current) const;
+
+ private:
+  std::string results_;
+  std::map<std::string, double> suite_times_;
+};
+
+}  // namespace gemmbench
