@@ -4,20 +4,30 @@ gemmbench_library(
           array.cpp
           chunk_sums.cpp
           design.cpp
+          direct_program.cpp
           hardware_limits.cpp
           host_program.cpp
+          image.cpp
+          keep.cpp
           launch_kind.cpp
           legality.cpp
           line_reader.cpp
+          mlir.cpp
+          npu_device.cpp
           packer.cpp
           planner.cpp
+          recipe_device.cpp
+          recipe_settings.cpp
           schedule.cpp
+          time_parts.cpp
           type_split.cpp
           emulator/array_model.cpp
           emulator/emulated_device.cpp
           emulator/stand_in.cpp
           emulator/walk.cpp
-  LINK gemmbench_api gemmbench_host_gemm)
+  LINK gemmbench_api gemmbench_gpu gemmbench_host_gemm)
 gemmbench_hot_sources(SOURCES chunk_sums.cpp line_reader.cpp packer.cpp emulator/array_model.cpp)
 
 gemmbench_backend(aie SOURCES module.cpp LINK gemmbench_aie)
+gemmbench_data(aie kernels/iree.toml)
+add_subdirectory(xrt)

@@ -13,6 +13,7 @@ namespace {
 constexpr Array npu1{
     .name = "npu1",
     .product = "Phoenix",
+    .iree_name = "npu1_4col",
     .columns = 4,
     .clock_hz = 1.6e9,
     .dram_bytes_per_s = 28e9,
@@ -26,6 +27,7 @@ constexpr Array npu1{
 constexpr Array npu2{
     .name = "npu2",
     .product = "Strix",
+    .iree_name = "npu4",
     .columns = 8,
     .clock_hz = 1.8e9,
     .dram_bytes_per_s = 50e9,

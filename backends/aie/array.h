@@ -27,6 +27,7 @@ struct MatrixUnit {
 struct Array {
   std::string_view name;
   std::string_view product;
+  std::string_view iree_name;
   int64_t columns;
   double clock_hz;
   double dram_bytes_per_s;

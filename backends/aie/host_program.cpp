@@ -1,9 +1,30 @@
 #include "backends/aie/host_program.h"
 
 #include <algorithm>
-#include <chrono>
+
+#include "backends/support/stopwatch.h"
 
 namespace gemmbench::aie {
+namespace {
+
+/// Writes `lines` dense lines of `length` elements as columns, a cache-sized block at a time.
+template <typename Element>
+void transpose(const std::byte* from, int64_t lines, int64_t length, std::byte* to, int threads) {
+  constexpr int64_t block = 64;
+  const auto* source = reinterpret_cast<const Element*>(from);
+  auto* target = reinterpret_cast<Element*>(to);
+#pragma omp parallel for num_threads(threads) if (lines * length > 1 << 16)
+  for (int64_t first = 0; first < lines; first += block) {
+    const int64_t end = std::min(first + block, lines);
+    for (int64_t at = 0; at < length; ++at) {
+      for (int64_t line = first; line < end; ++line) {
+        target[at * lines + line] = source[line * length + at];
+      }
+    }
+  }
+}
+
+}  // namespace
 
 HostProgram::HostProgram(const Problem& problem, const Schedule& schedule,
                          const ExecutorFactory& load, int threads)
@@ -11,13 +32,16 @@ HostProgram::HostProgram(const Problem& problem, const Schedule& schedule,
       schedule_(schedule),
       a_packer_(problem, Role::a, schedule.split, threads),
       b_packer_(problem, Role::b, schedule.split, threads),
-      sums_(problem, schedule) {
+      sums_(problem, schedule),
+      threads_(threads) {
   for (const LaunchKind& kind : schedule.passes()) {
     Executor& pass = *passes_.emplace_back(load(kind));
     // Packing never writes the lines that are only padding.
     std::ranges::fill(pass.buffer(Role::a), std::byte{0});
     std::ranges::fill(pass.buffer(Role::b), std::byte{0});
-    b_pieces_.push_back(pass.buffer(Role::b).data());
+    b_pieces_.push_back(kind.b_transposed
+                            ? pass.buffer(Role::b).data()
+                            : staged_.emplace_back(kind.buffer_bytes(Role::b)).data());
     outputs_.push_back(pass.buffer(Role::c).data());
   }
   const Tile& chunk = schedule.tiling.chunk;
@@ -27,14 +51,17 @@ HostProgram::HostProgram(const Problem& problem, const Schedule& schedule,
   }
 }
 
-void HostProgram::run(const Addresses& addresses) {
+RunTimes HostProgram::run(const Addresses& addresses) {
+  const Stopwatch stopwatch;
+  times_ = {};
+  in_passes_s_ = 0;
   const MatrixView a(problem_, Role::a, addresses);
   const MatrixView b(problem_, Role::b, addresses);
   const MatrixView c(problem_, Role::c, addresses);
   const Shape& shape = schedule_.shape;
   const Tile& chunk = schedule_.tiling.chunk;
   if (shape.m == 0 || shape.n == 0) {
-    return;
+    return {};
   }
   for (int64_t batch = 0; batch < shape.batch; ++batch) {
     for (int64_t row = 0; row < shape.m; row += chunk.m) {
@@ -49,6 +76,8 @@ void HostProgram::run(const Addresses& addresses) {
       }
     }
   }
+  times_.pack_s = stopwatch.seconds() - in_passes_s_;
+  return times_;
 }
 
 void HostProgram::add_products(const MatrixView& a, const MatrixView& b, const Region& region,
@@ -63,20 +92,40 @@ void HostProgram::add_products(const MatrixView& a, const MatrixView& b, const R
                   passes_[pass]->buffer(Role::a).data());
     }
   }
-  b_packer_.pack(b, {{region.batch, region.column, at}, region.columns, depth, padded}, b_pieces_);
-  for (const auto& pass : passes_) {
-    pass->run();
-  }
+  pack_b(b, {{region.batch, region.column, at}, region.columns, depth, padded});
+  run_passes();
   sums_.add(outputs_, a_packer_, b_packer_, depth);
 }
 
-void HostProgram::launch(std::span<const Addresses> sets, std::span<double> seconds,
-                         Facts& /*facts*/) {
-  for (size_t set = 0; set < sets.size(); ++set) {
-    const auto start = std::chrono::steady_clock::now();
-    run(sets[set]);
-    seconds[set] = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+void HostProgram::pack_b(const MatrixView& b, const Panel& panel) {
+  b_packer_.pack(b, panel, b_pieces_);
+  const Tile& chunk = schedule_.tiling.chunk;
+  const auto turn = schedule_.split.piece == Format::i8 ? transpose<uint8_t> : transpose<uint16_t>;
+  for (size_t pass = 0; pass < staged_.size(); ++pass) {
+    turn(staged_[pass].data(), chunk.n, chunk.k, passes_[pass]->buffer(Role::b).data(), threads_);
   }
+}
+
+void HostProgram::run_passes() {
+  const Stopwatch stopwatch;
+  for (const auto& pass : passes_) {
+    // Otherwise a launch that writes nothing would pass on the last one's result. This is NaN in
+    // f32; it belongs to the check, so it is in no part of the time.
+    std::ranges::fill(pass->buffer(Role::c), std::byte{0xFF});
+    const RunTimes launch = pass->run();
+    times_.sync_s += launch.sync_s;
+    times_.launch_s += launch.launch_s;
+  }
+  in_passes_s_ += stopwatch.seconds();
+}
+
+void HostProgram::launch(std::span<const Addresses> sets, std::span<double> seconds, Facts& facts) {
+  for (size_t set = 0; set < sets.size(); ++set) {
+    const RunTimes times = run(sets[set]);
+    seconds[set] = times.pack_s + times.sync_s + times.launch_s;
+    parts_.add(times);
+  }
+  parts_.record(facts);
 }
 
 }  // namespace gemmbench::aie

@@ -7,6 +7,7 @@
 #include "backends/aie/executor.h"
 #include "backends/aie/packer.h"
 #include "backends/aie/schedule.h"
+#include "backends/aie/time_parts.h"
 #include "backends/api/backend.h"
 
 namespace gemmbench::aie {
@@ -18,24 +19,31 @@ class HostProgram : public Program {
   HostProgram(const Problem& problem, const Schedule& schedule, const ExecutorFactory& load,
               int threads);
 
-  void run(const Addresses& addresses);
+  RunTimes run(const Addresses& addresses);
 
-  /// The time of a set is all of `run`, the host's work included.
+  /// The time of a set is the sum of its parts, the host's work included.
   void launch(std::span<const Addresses> sets, std::span<double> seconds, Facts& facts) override;
 
  private:
   void add_products(const MatrixView& a, const MatrixView& b, const Region& region, int64_t at);
+  void pack_b(const MatrixView& b, const Panel& panel);
+  void run_passes();
 
   Problem problem_;
   Schedule schedule_;
   Packer a_packer_;
   Packer b_packer_;
   ChunkSums sums_;
+  int threads_;
   std::vector<std::unique_ptr<Executor>> passes_;
   std::vector<std::byte*> a_pieces_;  ///< in the buffer of the first pass
-  std::vector<std::byte*> b_pieces_;
+  std::vector<std::byte*> b_pieces_;  ///< in the passes' buffers or, for row-major B, in `staged_`
+  std::vector<std::vector<std::byte>> staged_;
   std::vector<const std::byte*> outputs_;
   int64_t a_piece_bytes_ = 0;
+  RunTimes times_;  ///< of the present run
+  double in_passes_s_ = 0;
+  TimeParts parts_;
 };
 
 }  // namespace gemmbench::aie

@@ -43,9 +43,11 @@ Tile largest_chunk(const LaunchKind& kind, const Shape& shape, const TypeSplit& 
   const int64_t k = balanced_chunk(shape.k, kind.tile.k, most_k);
 
   // From one row block to the next, C's descriptor strides over a step's rows of the whole width.
-  const int64_t most_n = std::min({shim_max_iterations * kind.step_columns(),
-                                   max_stride_bytes / (kind.step_rows() * output_bytes),
-                                   max_buffer_bytes / (k * input_bytes)});
+  const int64_t most_n = std::min(
+      {shim_max_iterations * kind.step_columns(),
+       max_stride_bytes / (kind.step_rows() * output_bytes), max_buffer_bytes / (k * input_bytes),
+       // Row-major B strides over a tile's depth of the whole width.
+       max_stride_bytes / ((kind.b_transposed ? 1 : kind.tile.k) * input_bytes)});
   const int64_t n = balanced_chunk(shape.n, kind.step_columns(), most_n);
 
   const int64_t row_bytes = std::max(k * input_bytes, n * output_bytes);
@@ -78,7 +80,8 @@ double estimated_s(const Array& array, const LaunchKind& kind) {
 
   double traffic = 0;
   for (const Role role : {Role::a, Role::b, Role::c}) {
-    const int64_t burst = (role == Role::c ? tile.n : tile.k) * kind.element_bytes(role);
+    const bool along_n = role == Role::c || (role == Role::b && !kind.b_transposed);
+    const int64_t burst = (along_n ? tile.n : tile.k) * kind.element_bytes(role);
     traffic += dram_bytes(kind, role) * (1 + burst_overhead_bytes / as_double(burst));
   }
   return launch_overhead_s + std::max(array_s, traffic / array.dram_bytes_per_s);
@@ -103,13 +106,14 @@ std::vector<LaunchKind> candidates(const Array& array, Format input) {
 
 }  // namespace
 
-Schedule plan_schedule(const Array& array, const Problem& problem) {
+Schedule plan_schedule(const Array& array, const Problem& problem, bool b_transposed) {
   Schedule schedule(problem, {});
   Tiling best;
   double best_s = std::numeric_limits<double>::infinity();
-  for (const LaunchKind& kind : candidates(array, schedule.split.piece)) {
-    schedule.tiling = {kind.columns, kind.tile,
-                       largest_chunk(kind, schedule.shape, schedule.split)};
+  for (LaunchKind& kind : candidates(array, schedule.split.piece)) {
+    kind.b_transposed = b_transposed;
+    schedule.tiling = {kind.columns, kind.tile, largest_chunk(kind, schedule.shape, schedule.split),
+                       b_transposed};
     double seconds = 0;
     for (const LaunchKind& pass : schedule.passes()) {
       seconds += schedule.chunks() * estimated_s(array, pass);
@@ -123,12 +127,37 @@ Schedule plan_schedule(const Array& array, const Problem& problem) {
   return schedule;
 }
 
+Schedule fit_schedule(const Problem& problem, const Tile& size, Format input, bool b_transposed) {
+  Schedule schedule(problem, {});
+  const TypeSplit& split = schedule.split;
+  if (split.piece != input) {
+    throw Unsupported(fmt::format("a plan for {} needs a binary for {}, not {}", types_of(problem),
+                                  info(split.piece).name, info(input).name));
+  }
+  const int64_t rows = round_down(size.m / split.a_pieces, split.parts);
+  if (rows == 0 || size.k % split.parts != 0) {
+    throw Unsupported(fmt::format("the binary's {}x{} of A cannot hold the pieces of {}", size.m,
+                                  size.k, to_string(problem.a.type)));
+  }
+  schedule.tiling = {.tile = size,
+                     .chunk = {rows, size.n, size.k},
+                     .b_transposed = b_transposed,
+                     .fixed_rows = size.m};
+  return schedule;
+}
+
 void record_legality(const Array& array, const Problem& problem, Facts& facts) {
   const std::vector<std::string> reasons = illegal_reasons(array, problem);
   facts.number("legal_as_is", reasons.empty() ? 1 : 0);
   if (!reasons.empty()) {
     facts.text("illegal_reason", fmt::format("{}", fmt::join(reasons, "; ")));
   }
+}
+
+void record_host_side(const Problem& problem, const Schedule& schedule, Facts& facts) {
+  facts.text("plan", describe_host_side(schedule, problem));
+  facts.number("launches", schedule.launches());
+  facts.number("waste", schedule.waste());
 }
 
 void record_schedule(const Array& array, const Problem& problem, const Schedule& schedule,

@@ -68,11 +68,14 @@ std::vector<LaunchKind> Schedule::passes() const {
   std::vector<LaunchKind> kinds;
   for (int pass = 0; pass < split.b_pieces; ++pass) {
     const int64_t rows =
-        padded_rows(tiling.chunk.m * split.a_pieces_in_pass(pass), core_rows * tiling.tile.m);
+        tiling.fixed_rows > 0
+            ? tiling.fixed_rows
+            : padded_rows(tiling.chunk.m * split.a_pieces_in_pass(pass), core_rows * tiling.tile.m);
     kinds.push_back({.input = split.piece,
                      .columns = tiling.columns,
                      .tile = tiling.tile,
-                     .size = {rows, tiling.chunk.n, tiling.chunk.k}});
+                     .size = {rows, tiling.chunk.n, tiling.chunk.k},
+                     .b_transposed = tiling.b_transposed});
   }
   return kinds;
 }
@@ -105,15 +108,20 @@ double time_bound_s(const Array& array, const Schedule& schedule) {
   return schedule.chunks() * per_chunk;
 }
 
-std::string describe(const Schedule& schedule, const Problem& problem) {
+std::string describe_host_side(const Schedule& schedule, const Problem& problem) {
   if (schedule.launches() == 0) {
     return "no launches";
   }
-  const Tiling& tiling = schedule.tiling;
   const std::string split = describe(schedule.split, problem);
-  return fmt::format("{}x{}x{} tiles on {}x{} cores; {}{}{}{}", tiling.tile.m, tiling.tile.n,
-                     tiling.tile.k, core_rows, tiling.columns, describe_launches(schedule),
-                     describe_padding(schedule), split.empty() ? "" : "; ", split);
+  return describe_launches(schedule) + describe_padding(schedule) + (split.empty() ? "" : "; ") +
+         split;
+}
+
+std::string describe(const Schedule& schedule, const Problem& problem) {
+  const Tiling& tiling = schedule.tiling;
+  const std::string tiles = fmt::format("{}x{}x{} tiles on {}x{} cores; ", tiling.tile.m,
+                                        tiling.tile.n, tiling.tile.k, core_rows, tiling.columns);
+  return (schedule.launches() == 0 ? "" : tiles) + describe_host_side(schedule, problem);
 }
 
 std::map<std::string, std::string> to_settings(const Tiling& tiling) {

@@ -17,6 +17,9 @@ struct Tiling {
   Tile tile;
   /// N and K are whole steps. M counts the rows of one piece of A, before padding.
   Tile chunk;
+  bool b_transposed = true;  ///< the launches take B as NxK
+  /// Above 0, the rows of every launch: its binary exists already, and the tile means nothing.
+  int64_t fixed_rows = 0;
 
   bool operator==(const Tiling&) const = default;
 };
@@ -41,7 +44,9 @@ struct Schedule {
 
 double time_bound_s(const Array& array, const Schedule& schedule);
 
-/// Tiles, padding, launches and the type split, in one line.
+/// Launches, padding and the type split, in one line.
+std::string describe_host_side(const Schedule& schedule, const Problem& problem);
+/// The same, after the tiles and cores.
 std::string describe(const Schedule& schedule, const Problem& problem);
 
 /// A tiling as the settings of a Plan, and back. Reading throws an InputError.

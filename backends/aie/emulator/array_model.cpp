@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "backends/aie/emulator/walk.h"
+#include "backends/aie/mlir.h"
 #include "backends/support/host_gemm/host_gemm.h"
 
 namespace gemmbench::aie {
@@ -89,19 +90,9 @@ void copy_flushing_subnormals(const std::byte* from, int64_t count, std::byte* t
 
 /// The product that all cores together compute in one step. The walk has shown that the memory
 /// tiles' reordering is the one that the cores undo, so the panels here stay row-major.
-Problem step_problem(const LaunchKind& kind) {
-  const Type input{.element = kind.input};
-  const int64_t n = kind.step_columns();
-  const int64_t k = kind.size.k;
-  return {.m = kind.step_rows(),
-          .n = n,
-          .k = k,
-          .a = {.type = input, .row_stride = k, .col_stride = 1},
-          .b = {.type = input,
-                .row_stride = kind.b_transposed ? 1 : n,
-                .col_stride = kind.b_transposed ? k : 1,
-                .transposed = kind.b_transposed},
-          .c = {.type = {.element = kind.output()}, .row_stride = n, .col_stride = 1}};
+Problem step_problem(LaunchKind kind) {
+  kind.size = {kind.step_rows(), kind.step_columns(), kind.size.k};
+  return problem_of_launch(kind);
 }
 
 /// What one host thread needs to compute steps.
@@ -139,7 +130,7 @@ class ArrayModel : public Executor {
     return {memory.data.get(), static_cast<size_t>(memory.bytes)};
   }
 
-  void run() override {
+  RunTimes run() override {
     std::exception_ptr failure;
 #pragma omp parallel for num_threads(cores_.size()) schedule(dynamic)
     for (const Step& step : steps_) {
@@ -153,6 +144,7 @@ class ArrayModel : public Executor {
     if (failure) {
       std::rethrow_exception(failure);
     }
+    return {};
   }
 
  private:

@@ -42,7 +42,7 @@ class AieDevice : public ::testing::Test {
 TEST_F(AieDevice, IsTheModelWhereThereIsNoNpu) {
   add_accelerator("accel0", "intel_vpu", "0x7d1d\n");
   const std::vector<DeviceInfo> devices = backend_->devices({});
-  ASSERT_EQ(devices.size(), 1);
+  ASSERT_EQ(devices.size(), 2);
   EXPECT_EQ(devices[0].id, "emulated");
   EXPECT_EQ(devices[0].mode, Mode::emulated);
   EXPECT_EQ(make_backend(scratch_ / "absent")->devices({}), devices);
@@ -51,7 +51,7 @@ TEST_F(AieDevice, IsTheModelWhereThereIsNoNpu) {
 TEST_F(AieDevice, ListsAnNpuAsHardwareWithItsProblem) {
   add_accelerator("accel0", "amdxdna", "0x1502\n");
   const std::vector<DeviceInfo> devices = backend_->devices({});
-  ASSERT_EQ(devices.size(), 2);
+  ASSERT_EQ(devices.size(), 3);
   EXPECT_EQ(devices[0].mode, Mode::hardware);
   EXPECT_THAT(devices[0].problem, HasSubstr("--device emulated"));
   EXPECT_EQ(devices[1].target, "npu1");

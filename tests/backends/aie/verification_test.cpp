@@ -11,7 +11,7 @@ namespace {
 
 /// Plans and loads `problem`, and takes it through the harness's whole check.
 void expect_verified(const char* target, const Problem& problem, uint64_t seed) {
-  const auto device = make_emulated_device(find_array(target), 1);
+  const auto device = make_emulated_device(find_array(target), {.threads = 1});
   Facts facts;
   const Plan plan = device->plan(problem, nullptr, {.kernel = "whole_array"}, facts);
   const auto program = device->load(problem, plan, facts);
