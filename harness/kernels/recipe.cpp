@@ -1,6 +1,7 @@
 #include "harness/kernels/recipe.h"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 
@@ -57,7 +58,8 @@ bool is_allowed(const List& allowed, const Item& item) {
 
 Recipe::Recipe(const std::filesystem::path& file, const DeviceInfo& device,
                const BackendOptions& options)
-    : folder_(std::filesystem::absolute(file).parent_path()),
+    : file_(file),
+      folder_(std::filesystem::absolute(file).parent_path()),
       target_(device.target),
       prepack_(options.prepack) {
   scope_.set_text("recipe_dir", folder_.lexically_normal());
@@ -161,6 +163,17 @@ Plan Recipe::draft(const Problem& problem, const std::string& configuration) {
     }
   }
   return plan;
+}
+
+std::string Recipe::locate(const std::string& complaint) const {
+  static const RE2 word(R"((\w+))");
+  re2::StringPiece rest(complaint);
+  for (std::string name; RE2::FindAndConsume(&rest, word, &name);) {
+    if (const auto found = spec_.places.find(name); found != spec_.places.end()) {
+      return fmt::format("{}: {}", found->second, complaint);
+    }
+  }
+  return fmt::format("{}: {}", file_, complaint);
 }
 
 }  // namespace gemmbench

@@ -33,6 +33,9 @@ class Recipe {
   /// The plan of one configuration, for the backend to finish. Throws Unsupported with the reason.
   Plan draft(const Problem& problem, const std::string& configuration);
 
+  /// A backend's complaint about a draft, after the file and line of what it names.
+  std::string locate(const std::string& complaint) const;
+
  private:
   bool takes_types(const Problem& problem) const;
   std::optional<std::string> find_refusal(const Problem& problem) const;
@@ -40,6 +43,7 @@ class Recipe {
   void set_problem(const Problem& problem);
   void set_configuration(const Configuration& configuration);
 
+  std::string file_;
   std::filesystem::path folder_;
   std::string target_;
   bool prepack_;

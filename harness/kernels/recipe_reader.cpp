@@ -1,3 +1,5 @@
+#include <re2/re2.h>
+
 #include <cctype>
 
 #include "harness/kernels/recipe_spec.h"
@@ -41,6 +43,19 @@ TypePattern type_pattern(const TomlField& field) {
   return pattern;
 }
 
+/// In TOML a key below a table's heading belongs to the table. These tables take any name, so there
+/// a misplaced `requires` would go unnoticed.
+void refuse_strays(const TomlField& root) {
+  for (const char* table : {"tune", "define", "settings"}) {
+    for (const char* key : {"backend", "targets", "types", "layouts", "general", "requires"}) {
+      if (const TomlField stray = root[table][key]) {
+        stray.fail(
+            fmt::format("{} is inside [{}] here; move it above the first table", key, table));
+      }
+    }
+  }
+}
+
 class Reader {
  public:
   explicit Reader(Scope& scope) : scope_(scope) {}
@@ -49,6 +64,7 @@ class Reader {
     root.allow_only({"backend", "targets", "types", "layouts", "general", "requires", "tile",
                      "prepacked_bytes", "tune", "define", "contract", "workspace", "compile",
                      "launch", "run", "settings"});
+    refuse_strays(root);
     read_tuning(root["tune"]);
     for (const TomlField& field : root["define"].members()) {
       spec_.definitions.emplace_back(field.key(), expression(field));
@@ -92,7 +108,13 @@ class Reader {
   }
 
   Template text_template(const TomlField& field) {
-    return field ? Template(field.text(), scope_, field.where()) : Template();
+    static const RE2 placeholder(R"(\{backend\.(\w+))");
+    const std::string text = field.text();
+    re2::StringPiece rest(text);
+    for (std::string name; RE2::FindAndConsume(&rest, placeholder, &name);) {
+      spec_.places.emplace(name, field.where());
+    }
+    return field ? Template(text, scope_, field.where()) : Template();
   }
 
   std::vector<Template> command(const TomlField& list) {
@@ -310,10 +332,20 @@ class Reader {
     }
     table.allow_only({"command", "environment"});
     command(table.required("command"));
-    command(table["environment"]);
+    if (table["environment"].is_table()) {
+      table["environment"].fail("environment is a list of NAME=VALUE");
+    }
     for (const TomlField& word : table["command"].items()) {
       if (!spec_.compile && word.text().find("{binary}") != std::string::npos) {
         word.fail("{binary} needs a [compile] with a command or a binary");
+      }
+      if (word.text().find("{work_dir}") != std::string::npos) {
+        word.fail("{work_dir} is the compiler's folder; of that, [run] gets only {binary}");
+      }
+    }
+    for (const TomlField& entry : table["environment"].items()) {
+      if (entry.text().find('=') == std::string::npos) {
+        entry.fail(fmt::format("environment lists NAME=VALUE, not '{}'", entry.text()));
       }
     }
     read_settings(table, "run.");
@@ -322,6 +354,7 @@ class Reader {
   /// The backend gets a list as KEY.0, KEY.1 and so on.
   void read_settings(const TomlField& table, const std::string& prefix) {
     for (const TomlField& field : table.members()) {
+      spec_.places[prefix + field.key()] = field.where();
       size_t index = 0;
       for (const TomlField& item : field.items()) {
         const std::string suffix = field.is_list() ? fmt::format(".{}", index++) : "";

@@ -80,6 +80,9 @@ struct RecipeSpec {
   std::optional<CompileSpec> compile;
   std::vector<LaunchSpec> launches;
   std::map<std::string, Template> settings;
+
+  /// The file and line of each setting and {backend.NAME}, which only the backend can judge.
+  std::map<std::string, std::string> places;
 };
 
 /// Reads a recipe over a scope that holds the problem's variables already. Every mistake is an

@@ -115,7 +115,15 @@ void Planner::add_jobs(const Problem& problem, const Candidate& kernel, const Pl
 
 Execution Planner::plan_execution(const Problem& problem, const Candidate& kernel, Facts& facts) {
   const auto plan_for = [&](const Problem& planned, const Problem* stands_for, Facts& noted) {
-    return device_.plan(planned, stands_for, draft_for(planned, kernel), noted);
+    Plan draft = draft_for(planned, kernel);
+    try {
+      return device_.plan(planned, stands_for, std::move(draft), noted);
+    } catch (const InputError& complaint) {
+      if (kernel.recipe.empty()) {
+        throw;
+      }
+      throw InputError(recipe(kernel.recipe).locate(complaint.what()));
+    }
   };
   const Plan plan = plan_for(problem, nullptr, facts);
   Shape shape = plan.check_shape.value_or(problem.shape());
