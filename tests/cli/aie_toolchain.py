@@ -72,7 +72,9 @@ def partition(design: bytes) -> bytes:
 
 
 def xclbin_of(design: bytes, kernel: str = "gemm", arguments: Sequence[str] = ARGUMENTS) -> bytes:
-    memories = [struct.pack("<BB6xQQ16s", 2, 1, 1 << 16, 1 << 26, tag) for tag in (b"HOST", b"SRAM")]
+    memories = [
+        struct.pack("<BB6xQQ16s", 2, 1, 1 << 16, 1 << 26, tag) for tag in (b"HOST", b"SRAM")
+    ]
     unit = struct.pack("<IIq64s", 7, KERNEL_ID << 16 | 1, -1, f"{kernel}:unit".encode())
     sections = {
         METADATA: metadata(kernel, arguments),

@@ -256,6 +256,7 @@ HOST_BUGS = {
     "opcode": ("run_.set_arg(opcode_argument, run_transaction)", "run_.set_arg(0, 2UL)", "opcode"),
     "word count": ("static_cast<uint32_t>(words.size())", "uint32_t(4 * words.size())", "count"),
     "argument order": ("static_cast<int>(role)", "int(role < 2 ? 1 - role : role)", "wrong"),
+    "no wait": ("run_.wait(deadline_)", "ERT_CMD_STATE_COMPLETED", "wrong"),
     "no sync of A": (" a.sync(XCL_BO_SYNC_BO_TO_DEVICE)", "void()", "wrong"),
     "no sync of B": (" b.sync(XCL_BO_SYNC_BO_TO_DEVICE)", "void()", "wrong"),
     "no sync of C": (" c.sync(XCL_BO_SYNC_BO_FROM_DEVICE)", "void()", "wrong"),

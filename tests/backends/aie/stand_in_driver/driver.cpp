@@ -10,6 +10,7 @@
 #include <map>
 #include <stdexcept>
 #include <string>
+#include <utility>
 
 #include "tests/backends/aie/stand_in_driver/firmware.h"
 
@@ -104,6 +105,10 @@ class Driver {
   }
 
   int configure(const amdxdna_drm_config_hwctx& request) {
+    // XRT also offers a buffer for the firmware's log, and does without.
+    if (request.param_type != DRM_AMDXDNA_HWCTX_CONFIG_CU) {
+      return EOPNOTSUPP;
+    }
     const auto* units = reinterpret_cast<const amdxdna_hwctx_param_config_cu*>(request.param_val);
     contexts_.at(request.handle) = units->cu_configs[0].cu_bo;
     return 0;
@@ -113,20 +118,34 @@ class Driver {
     return contexts_.erase(request.handle) == 1 ? 0 : EINVAL;
   }
 
+  /// Nothing runs until the host waits, so one that does not wait gets no result.
+  int submit(amdxdna_drm_exec_cmd& request) {
+    request.seq = ++commands_;
+    pending_.push_back(request);
+    return 0;
+  }
+
+  int wait() {
+    if (has_fault("hang")) {
+      return ETIME;
+    }
+    for (const amdxdna_drm_exec_cmd& request : std::exchange(pending_, {})) {
+      execute(request);
+    }
+    return 0;
+  }
+
+ private:
   /// A command is a header whose low four bits are its state, a mask, and the kernel's arguments.
-  int execute(amdxdna_drm_exec_cmd& request) {
+  void execute(const amdxdna_drm_exec_cmd& request) {
     constexpr uint32_t completed = 4;
     constexpr uint32_t failed = 5;
-    request.seq = ++commands_;
-    if (has_fault("hang")) {
-      return 0;
-    }
     const Buffer& command = buffers_.at(request.cmd_handles);
     const std::span packet(host_ + command.offset, command.seen.bytes.size());
     uint32_t state = completed;
     try {
       // Enough launches to get through the check, and then none that writes C.
-      constexpr uint64_t launches_of_the_check = 8;
+      constexpr uint64_t launches_of_the_check = 10;
       if (!has_fault("stops-writing") || commands_ <= launches_of_the_check) {
         run_kernel(packet.subspan(8), buffers_.at(contexts_.at(request.hwctx)).seen,
                    [&](uint64_t address) -> DeviceMemory& { return at_address(address); });
@@ -137,10 +156,7 @@ class Driver {
     }
     auto* header = reinterpret_cast<uint32_t*>(packet.data());
     *header = (*header & ~0xFU) | state;
-    return 0;
   }
-
- private:
   DeviceMemory& at_address(uint64_t address) {
     for (auto& [handle, buffer] : buffers_) {
       if (first_address + buffer.offset == address && !buffer.seen.bytes.empty()) {
@@ -156,6 +172,7 @@ class Driver {
   uint64_t heap_end_ = 0;
   uint32_t last_handle_ = 0;
   uint64_t commands_ = 0;
+  std::vector<amdxdna_drm_exec_cmd> pending_;
   std::map<uint32_t, Buffer> buffers_;
   std::map<uint32_t, uint32_t> contexts_;  ///< the buffer of each one's array configuration
 };
@@ -202,6 +219,10 @@ bool is_device(int descriptor) {
 }
 
 int answer(unsigned long request, void* argument) {
+  // Its argument, whose size is part of the number, has grown since Debian 12's headers.
+  if (_IOC_NR(request) == _IOC_NR(DRM_IOCTL_SYNCOBJ_TIMELINE_WAIT)) {
+    return driver().wait();
+  }
   switch (request) {
     case DRM_IOCTL_AMDXDNA_CREATE_BO:
       return driver().create(as<amdxdna_drm_create_bo>(argument));
@@ -218,11 +239,10 @@ int answer(unsigned long request, void* argument) {
     case DRM_IOCTL_AMDXDNA_DESTROY_HWCTX:
       return driver().destroy(as<amdxdna_drm_destroy_hwctx>(argument));
     case DRM_IOCTL_AMDXDNA_EXEC_CMD:
-      return driver().execute(as<amdxdna_drm_exec_cmd>(argument));
+      return driver().submit(as<amdxdna_drm_exec_cmd>(argument));
     case DRM_IOCTL_AMDXDNA_GET_INFO:
       return query(as<amdxdna_drm_get_info>(argument));
-    case DRM_IOCTL_SYNCOBJ_TIMELINE_WAIT:
-      return has_fault("hang") ? ETIME : 0;
+    
     case DRM_IOCTL_SYNCOBJ_DESTROY:
       return 0;
     default:

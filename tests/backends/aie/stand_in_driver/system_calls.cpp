@@ -75,7 +75,7 @@ int open_below(int folder, const char* path, int flags, unsigned mode) {
 }
 
 void* open_stream(const char* path, const char* mode) {
- return open_large_stream(path, mode);
+  return open_large_stream(path, mode);
 }
 
 void* open_large_stream(const char* path, const char* mode) {
