@@ -5,6 +5,7 @@ gemmbench_library(
           chunk_sums.cpp
           design.cpp
           direct_program.cpp
+          fixed_point.cpp
           hardware_limits.cpp
           host_program.cpp
           image.cpp
@@ -26,7 +27,8 @@ gemmbench_library(
           emulator/stand_in.cpp
           emulator/walk.cpp
   LINK gemmbench_api gemmbench_gpu gemmbench_host_gemm)
-gemmbench_hot_sources(SOURCES chunk_sums.cpp line_reader.cpp packer.cpp emulator/array_model.cpp)
+gemmbench_hot_sources(SOURCES chunk_sums.cpp fixed_point.cpp line_reader.cpp packer.cpp
+                              emulator/array_model.cpp)
 
 gemmbench_backend(aie SOURCES module.cpp LINK gemmbench_aie)
 gemmbench_data(aie kernels/iree.toml)

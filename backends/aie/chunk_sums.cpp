@@ -20,7 +20,7 @@ ChunkSums::ChunkSums(const Problem& problem, const Schedule& schedule)
 
 void ChunkSums::start(const Region& region) {
   region_ = region;
-  if (split_.piece == Format::i8) {
+  if (split_.is_of_integers()) {
     integers_.assign(region.rows * region.columns, 0);
   } else {
     reals_.assign(region.rows * region.columns, 0);
@@ -29,8 +29,10 @@ void ChunkSums::start(const Region& region) {
 
 void ChunkSums::add(std::span<const std::byte* const> outputs, const Packer& a, const Packer& b,
                     int64_t depth) {
-  if (split_.piece == Format::i8) {
+  if (split_.is_of_integers()) {
     add_integers(outputs, a, b, depth);
+  } else if (split_.fixed_point) {
+    add_fixed_point(outputs, a, b);
   } else {
     add_reals(outputs, a, b);
   }
@@ -64,6 +66,27 @@ void ChunkSums::add_reals(std::span<const std::byte* const> outputs, const Packe
   }
 }
 
+void ChunkSums::add_fixed_point(std::span<const std::byte* const> outputs, const Packer& a,
+                                const Packer& b) {
+  const int64_t columns = region_.columns;
+  std::vector<OrderSums> orders(columns);
+  for (int64_t row = 0; row < region_.rows; ++row) {
+    std::ranges::fill(orders, OrderSums{});
+    for (int pass = 0; pass < split_.b_pieces; ++pass) {
+      for (int piece = 0; piece < split_.a_pieces; ++piece) {
+        const auto* product = product_row<int32_t>(outputs[pass], piece, row);
+        for (int64_t column = 0; column < columns; ++column) {
+          orders[column][pass + piece] += product[column];
+        }
+      }
+    }
+    for (int64_t column = 0; column < columns; ++column) {
+      reals_[row * columns + column] +=
+          join_orders(orders[column], a.fixed_point_lines()[row], b.fixed_point_lines()[column]);
+    }
+  }
+}
+
 void ChunkSums::add_integers(std::span<const std::byte* const> outputs, const Packer& a,
                              const Packer& b, int64_t depth) {
   const int64_t columns = region_.columns;
@@ -90,7 +113,7 @@ void ChunkSums::add_integers(std::span<const std::byte* const> outputs, const Pa
 }
 
 void ChunkSums::store(const MatrixView& c) const {
-  if (split_.piece == Format::i8) {
+  if (split_.is_of_integers()) {
     store_integers(c);
   } else if (split_.parts == 2) {
     store_complex(c);

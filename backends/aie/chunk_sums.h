@@ -43,6 +43,7 @@ class ChunkSums {
   }
 
   void add_reals(std::span<const std::byte* const> outputs, const Packer& a, const Packer& b);
+  void add_fixed_point(std::span<const std::byte* const> outputs, const Packer& a, const Packer& b);
   void add_integers(std::span<const std::byte* const> outputs, const Packer& a, const Packer& b,
                     int64_t depth);
   void store_reals(const MatrixView& c) const;

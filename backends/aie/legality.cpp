@@ -106,7 +106,8 @@ Format judged_format(const Array& array, const Type& type) {
   if (is_native(array, type)) {
     return type.element;
   }
-  return info(type.element).is_integer() ? Format::i8 : Format::bf16;
+  const bool as_bytes = info(type.element).is_integer() || part_format(type.element) == Format::f64;
+  return as_bytes ? Format::i8 : Format::bf16;
 }
 
 void add_shape_reasons(const Array& array, const Problem& problem, Reasons& reasons) {

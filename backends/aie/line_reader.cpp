@@ -68,6 +68,8 @@ void LineReader::read(const MatrixView& view, const LineStart& start,
   const int bits = info(view.type.element).bits;
   if (view.type.element == Format::f32) {
     read_cells<float>(view, start, values, [](float value) { return value; });
+  } else if (view.type.element == Format::f64) {
+    read_cells<double>(view, start, values, [](double value) { return value; });
   } else if (bits == 16) {
     read_cells<uint16_t>(view, start, values, look_up);
   } else if (bits == 8) {

@@ -105,8 +105,8 @@ void copy_bf16(const MatrixView& view, const LineStart& start, int64_t length, s
 
 Packer::Packer(const Problem& problem, Role role, const TypeSplit& split, int threads)
     : reader_(problem, role, split.parts),
-      piece_(split.piece),
-      offset_(split.piece == Format::i8
+      split_(split),
+      offset_(split.is_of_integers()
                   ? unsigned_byte_offset(info(problem.operand(role).type.element))
                   : 0),
       verbatim_(problem.a.type == Type{.element = Format::bf16} &&
@@ -114,8 +114,8 @@ Packer::Packer(const Problem& problem, Role role, const TypeSplit& split, int th
       threads_(threads) {}
 
 void Packer::pack(const MatrixView& view, const Panel& panel, std::span<std::byte* const> pieces) {
-  const int64_t piece_bytes = info(piece_).cell_bytes();
-  const bool integers = piece_ == Format::i8;
+  const int64_t piece_bytes = info(split_.piece).cell_bytes();
+  const bool integers = split_.is_of_integers();
   const int threads = panel.lines * panel.length < min_parallel_elements ? 1 : threads_;
 
   // One line for each thread. It is taken here, as an exception cannot leave a parallel region.
@@ -123,6 +123,9 @@ void Packer::pack(const MatrixView& view, const Panel& panel, std::span<std::byt
   std::vector<double> reals(integers ? 0 : threads * panel.length);
   std::vector<float> rests(reals.size());
   terms_.assign(panel.lines, {});
+  if (split_.fixed_point) {
+    fixed_point_lines_.assign(panel.lines, {.values = std::vector<double>(panel.length)});
+  }
 
 #pragma omp parallel for num_threads(threads) schedule(dynamic, 32)
   for (int64_t line = 0; line < panel.lines; ++line) {
@@ -133,6 +136,9 @@ void Packer::pack(const MatrixView& view, const Panel& panel, std::span<std::byt
     };
     if (verbatim_) {
       copy_bf16(view, start, panel.length, pieces[0] + byte_offset);
+    } else if (split_.fixed_point) {
+      reader_.read(view, start, fixed_point_lines_[line].values);
+      fixed_point_lines_[line].split(pieces, byte_offset);
     } else if (integers) {
       LineReader::read(view, start, own(words));
       terms_[line].sum = split_integers(own(words), offset_, pieces, byte_offset);

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "backends/aie/fixed_point.h"
 #include "backends/aie/line_reader.h"
 #include "backends/aie/type_split.h"
 
@@ -38,18 +39,20 @@ class Packer {
 
   /// For each line of the last panel.
   std::span<const LineTerms> terms() const { return terms_; }
+  std::span<const FixedPointLine> fixed_point_lines() const { return fixed_point_lines_; }
   /// What each integer had taken off.
   uint32_t offset() const { return offset_; }
 
  private:
   LineReader reader_;
-  Format piece_;
+  TypeSplit split_;
   uint32_t offset_;
   /// bf16 is only copied, unless the other operand is decoded: a line of that may be raised, and
   /// must then meet none that is near overflow.
   bool verbatim_;
   int threads_;
   std::vector<LineTerms> terms_;
+  std::vector<FixedPointLine> fixed_point_lines_;
 };
 
 }  // namespace gemmbench::aie

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "backends/aie/array.h"
+#include "backends/aie/fixed_point.h"
 #include "harness/gemm/errors.h"
 
 namespace gemmbench::aie {
@@ -23,6 +24,9 @@ int packed_bits(const Type& type) {
 
 /// Whether values can be too small for a normal bf16.
 bool reaches_subnormals(const Type& type) {
+  if (part_format(type.element) == Format::f64) {
+    return false;  // It never becomes bf16.
+  }
   const int full_range = info(Format::bf16).exponent_bits;
   return info(type.element).exponent_bits >= full_range ||
          (type.scaling == Scaling::block && info(type.scale).exponent_bits >= full_range);
@@ -50,11 +54,14 @@ TypeSplit split_types(const Problem& problem) {
     throw Unsupported(*reason);
   }
   const FormatInfo& output = info(problem.c.type.element);
-  if (part_format(output.format) == Format::f64) {
-    throw Unsupported(
-        fmt::format("the array sums in f32, which cannot hold {}'s precision", output.name));
-  }
   TypeSplit split{.parts = output.is_complex() ? 2 : 1};
+  if (part_format(output.format) == Format::f64) {
+    split.piece = Format::i8;
+    split.a_pieces = split.b_pieces = fixed_point_bytes;
+    split.orders = std::tuple_size_v<OrderSums>;
+    split.fixed_point = true;
+    return split;
+  }
   if (output.is_integer()) {
     // Bytes even for i16, which the cores do multiply: its sums leave i32, and then depend on
     // whether a kernel wraps or saturates. Four i8 products take as long as one of i16.

@@ -20,13 +20,16 @@ struct TypeSplit {
   int orders = 3;
   /// 2 for complex problems, which run as real ones of twice the rows and twice the depth.
   int parts = 1;
+  bool fixed_point = false;  ///< f64, as the bytes of fixed_point.h; every product counts
+
+  bool is_of_integers() const { return piece == Format::i8 && !fixed_point; }
 
   /// There is one pass for each piece of B, with this many pieces of A stacked along M.
   int a_pieces_in_pass(int pass) const { return std::min(a_pieces, orders - pass); }
   int products() const;
 };
 
-/// Throws Unsupported if the array cannot reach the precision of the problem's types.
+/// Throws Unsupported for types that make no product.
 TypeSplit split_types(const Problem& problem);
 
 /// "f32 as 3 bf16 pieces, 6 products"; empty if the cores take both operands as they are.

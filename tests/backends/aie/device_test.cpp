@@ -87,10 +87,10 @@ TEST_F(AieDevice, GivesAStandInTheTilingOfTheFullProblem) {
   EXPECT_FALSE(smaller.check_shape);
 }
 
-TEST_F(AieDevice, RefusesF64AndStillSaysWhyItIsIllegal) {
-  EXPECT_THAT([&] { plan(problem_of("64x64x64", "f64")); },
-              ThrowsMessage<Unsupported>(HasSubstr("sums in f32")));
+TEST_F(AieDevice, PlansF64AsBytesAndFlushesNothing) {
+  EXPECT_EQ(plan(problem_of("64x64x64", "f64")).contract, Contract{});
   EXPECT_THAT(fact<std::string>("illegal_reason"), HasSubstr("no f64 input"));
+  EXPECT_THAT(fact<std::string>("plan"), HasSubstr("f64 as 8 i8 pieces, 64 products"));
 }
 
 TEST_F(AieDevice, RefusesToLoadAnIllegalPlan) {

@@ -181,6 +181,18 @@ TEST(HostProgram, KeepsF32PrecisionAtBothEndsOfItsRange) {
   EXPECT_EQ(largest.view(Role::c).element(0, 0, 0).real(), std::numeric_limits<float>::max() / 2);
 }
 
+TEST(HostProgram, KeepsEveryBitOfF64FarBelowTheLargestOfItsLine) {
+  Product product(problem_of("1x1x3", "f64"));
+  const double a[] = {0x1p900, 0x1.0000000000001p-900, 0};
+  const double b[] = {0, 0x1p-100, 0x1p1000};
+  for (const int64_t at : {0, 1, 2}) {
+    product.view(Role::a).set_element(0, 0, at, a[at]);
+    product.view(Role::b).set_element(0, 0, at, b[at]);
+  }
+  product.run();
+  EXPECT_EQ(product.view(Role::c).element(0, 0, 0).real(), 0x1.0000000000001p-1000);
+}
+
 TEST(HostProgram, DoesNotOverflowWhenASmallLineMeetsHugeBf16) {
   Product product(problem_of("1x1x2", "bf16,f16"));
   for (const int64_t at : {0, 1}) {

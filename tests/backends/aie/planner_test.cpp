@@ -21,8 +21,8 @@ std::vector<std::string> reasons(const char* target, const Problem& problem) {
 }
 
 Problem random_problem(std::mt19937_64& random) {
-  const char* types[] = {"f32", "bf16", "f16", "i8",         "u8,i8",
-                         "i16", "i32",  "c32", "bf16,mxfp4", "f16,f32"};
+  const char* types[] = {"f32", "bf16", "f16",        "i8",      "u8,i8", "i16",
+                         "i32", "c32",  "bf16,mxfp4", "f16,f32", "f64",   "c64"};
   const auto side = [&] {
     const auto size = static_cast<int64_t>(1 + random() % (uint64_t{1} << random() % 23));
     return random() % 2 == 0 ? size : round_up(size, 256);

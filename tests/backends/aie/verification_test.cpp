@@ -30,7 +30,7 @@ void expect_random_problems_verified(uint64_t seed, size_t count) {
                          "e4m3fn:row",  "e5m2:tensor", "mxfp8",  "bf16,mxfp4",
                          "mxfp4",       "mxfp6_e3m2",  "nvfp4",  "e2m1,mxfp8_e5m2",
                          "i8",          "u8,i8",       "u8",     "i16",
-                         "i32",         "c32"};
+                         "i32",         "c32",         "f64",    "c64"};
   const char* forms[] = {"layout=nt", "layout=nn,alpha=2,beta=1", "layout=tn,c_layout=t",
                          "layout=tt,beta=-2", "b_batch_stride=0,a_offset=1,c_offset=3"};
   std::mt19937_64 random(seed);
@@ -45,7 +45,7 @@ void expect_random_problems_verified(uint64_t seed, size_t count) {
 }
 
 TEST(AieVerification, RandomProblemsMeetTheirContracts) {
-  expect_random_problems_verified(1, 88);
+  expect_random_problems_verified(1, 96);
 }
 
 TEST(AieVerificationFull, RandomProblemsMeetTheirContracts) {
@@ -55,6 +55,7 @@ TEST(AieVerificationFull, RandomProblemsMeetTheirContracts) {
 TEST(AieVerification, SumsLongerThanOneLaunchAreRight) {
   expect_verified("npu1", problem_of("2x3x140000", "u8"), 1);
   expect_verified("npu2", problem_of("2x3x140000", "f32"), 1);
+  expect_verified("npu2", problem_of("1x2x140000", "f64"), 1);
 }
 
 }  // namespace

@@ -242,7 +242,7 @@ int answer(unsigned long request, void* argument) {
       return driver().submit(as<amdxdna_drm_exec_cmd>(argument));
     case DRM_IOCTL_AMDXDNA_GET_INFO:
       return query(as<amdxdna_drm_get_info>(argument));
-    
+
     case DRM_IOCTL_SYNCOBJ_DESTROY:
       return 0;
     default:
