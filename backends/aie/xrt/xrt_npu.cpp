@@ -153,11 +153,23 @@ class XrtExecutor : public Executor {
     b.sync(XCL_BO_SYNC_BO_TO_DEVICE);
     const Stopwatch launch;
     run_.start();
-    const ert_cmd_state state = run_.wait(deadline_);
+    const ert_cmd_state state = wait();
     const double launch_s = launch.seconds();
     require_completed(state);
     c.sync(XCL_BO_SYNC_BO_FROM_DEVICE);
     return {.sync_s = whole.seconds() - launch_s, .launch_s = launch_s};
+  }
+
+  ert_cmd_state wait() const {
+    try {
+      return run_.wait(deadline_);
+    } catch (const std::runtime_error& error) {
+      // XRT 2.25 throws this when the driver's wait is over and the command is not.
+      if (std::string_view(error.what()).ends_with("unexpected command state")) {
+        return ERT_CMD_STATE_TIMEOUT;
+      }
+      throw;
+    }
   }
 
   void require_completed(ert_cmd_state state) const {
