@@ -1,6 +1,7 @@
 find_library(CSV_LIBRARY csv REQUIRED)
 pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
 pkg_check_modules(TOML REQUIRED IMPORTED_TARGET tomlplusplus)
+pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-cpp)
 
 # Each file in catalogs/ becomes a built-in catalogue of the same name.
@@ -42,6 +43,7 @@ gemmbench_library(
           importers/toml_catalog.cpp
           importers/transformer.cpp
           importers/tunable_op.cpp
+          importers/yaml_source.cpp
           input.cpp
           loader.cpp
           model_sets.cpp
@@ -49,4 +51,5 @@ gemmbench_library(
           row.cpp
           row_filter.cpp
           selection.cpp
-  LINK gemmbench_gemm PkgConfig::RE2 PkgConfig::TOML PkgConfig::YAML ${CSV_LIBRARY})
+  LINK gemmbench_gemm PkgConfig::RE2 PkgConfig::TOML PkgConfig::XXHASH PkgConfig::YAML
+       ${CSV_LIBRARY})

@@ -3,14 +3,56 @@
 #include <fmt/format.h>
 
 #include "harness/gemm/errors.h"
+#include "harness/gemm/text.h"
 #include "shapes/row.h"
 
 namespace gemmbench {
+namespace {
+
+/// Ends each value of a packed row. No UTF-8 text has it.
+constexpr char value_end = '\xff';
+
+const std::vector<std::string>& row_keys() {
+  static const std::vector<std::string> keys = [] {
+    std::vector<std::string> all = workload_columns();
+    all.insert(all.end(), workload_shorthands().begin(), workload_shorthands().end());
+    return all;
+  }();
+  return keys;
+}
+
+}  // namespace
+
+Catalog::Entry::Entry(const Fields& row, int64_t line)
+    : count_(parse_integer(row.at("count"), "count")), line_(line) {
+  for (const auto& [key, value] : row) {
+    packed_ += static_cast<char>(std::ranges::find(row_keys(), key) - row_keys().begin());
+    packed_.append(value).push_back(value_end);
+  }
+  packed_.shrink_to_fit();
+}
+
+Fields Catalog::Entry::row() const {
+  Fields row;
+  for (std::string_view rest = packed_; !rest.empty();) {
+    const size_t end = rest.find(value_end);
+    row.emplace_hint(row.end(), row_keys().at(rest[0]), rest.substr(1, end - 1));
+    rest.remove_prefix(end + 1);
+  }
+  row["count"] = std::to_string(count_);
+  return row;
+}
+
+void Catalog::Entry::add_count(int64_t times) {
+  if (__builtin_add_overflow(count_, times, &count_)) {
+    throw InputError("the counts of this problem add up to more than 2^63");
+  }
+}
 
 std::pair<size_t, bool> Catalog::insert(const Fields& row, int64_t line) {
-  const auto [known, is_new] = index_.try_emplace(row_identity(row), entries_.size());
+  const auto [known, is_new] = index_.try_emplace(Digest(row_identity(row)), entries_.size());
   if (is_new) {
-    entries_.push_back({row, file_.empty() ? line : 0});
+    entries_.emplace_back(row, file_.empty() ? line : 0);
   }
   if (entries_.size() > max_rows) {
     throw InputError(fmt::format("more than {} distinct problems", max_rows));
@@ -22,7 +64,7 @@ void Catalog::add(const Fields& fields, int64_t line, Repeat repeat) {
   try {
     const Fields row = canonical_row(fields);
     if (const auto [position, is_new] = insert(row, line); !is_new && repeat == Repeat::adds) {
-      add_count(entries_[position].row, row);
+      entries_[position].add_count(parse_integer(row.at("count"), "count"));
       ++added_repeats_;
     }
   } catch (const InputError& error) {
@@ -42,9 +84,9 @@ size_t Catalog::declare(Fields fields, int64_t line) {
 void Catalog::count(size_t position, int64_t times) {
   Entry& entry = entries_.at(position);
   try {
-    add_count(entry.row, {{"count", std::to_string(times)}});
+    entry.add_count(times);
   } catch (const InputError& error) {
-    reject(entry.line, error.what());
+    reject(entry.line(), error.what());
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -8,6 +9,7 @@
 #include <vector>
 
 #include "harness/gemm/workload.h"
+#include "shapes/digest.h"
 
 namespace gemmbench {
 
@@ -27,9 +29,21 @@ struct ImportOptions {
 /// Memory grows with the distinct rows only.
 class Catalog {
  public:
-  struct Entry {
-    Fields row;    ///< canonical
-    int64_t line;  ///< of its first appearance; 0 if the input has no lines
+  /// A map of strings takes ten times the memory of its text, so a row is kept packed.
+  class Entry {
+   public:
+    Entry(const Fields& row, int64_t line);
+
+    /// It is canonical.
+    Fields row() const;
+    /// That of its first appearance; 0 if the input has no lines.
+    int64_t line() const { return line_; }
+    void add_count(int64_t times);
+
+   private:
+    std::string packed_;
+    int64_t count_ = 0;
+    int64_t line_;
   };
 
   /// `source` names the input in messages.
@@ -58,7 +72,7 @@ class Catalog {
   /// Throws the InputError "SOURCE:LINE: cause".
   [[noreturn]] void reject(int64_t line, std::string_view cause) const;
 
-  const std::vector<Entry>& entries() const { return entries_; }
+  const std::deque<Entry>& entries() const { return entries_; }
   std::vector<std::string> notes() const;
 
  private:
@@ -68,8 +82,8 @@ class Catalog {
   std::string source_;
   std::string file_;
   ImportOptions options_;
-  std::vector<Entry> entries_;
-  std::unordered_map<std::string, size_t> index_;
+  std::deque<Entry> entries_;
+  std::unordered_map<Digest, size_t, Digest::Hash> index_;
   std::vector<std::string> notes_;
   int64_t added_repeats_ = 0;
 };

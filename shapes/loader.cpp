@@ -26,11 +26,12 @@ struct Importer {
 
 /// The first that recognises an input reads it, so the less choosy ones come last.
 constexpr auto importers = std::to_array<Importer>({
-    {"a model's config.json", is_model_config, read_model_config},
+
     {"MLIR", is_mlir, read_mlir},
     {"the YAML of rocblas-bench or hipblaslt-bench", is_rocm_yaml, read_rocm_yaml},
     {"a log or a list of commands of rocBLAS, hipBLASLt, TunableOp or oneDNN", is_line_log,
      read_line_log},
+    {"a model's config.json", is_model_config, read_model_config},
     {"benchdnn's matmul problems", is_benchdnn_list, read_benchdnn_list},
     {"TOML with [[gemm]] tables", is_toml_catalog, read_toml_catalog},
     {"CSV whose header has m, n and k, or shape", is_csv_catalog, read_csv_catalog},

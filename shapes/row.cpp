@@ -99,7 +99,7 @@ std::string row_identity(const Fields& row) {
   std::string identity;
   for (const auto& [key, value] : row) {
     if (key != "count") {
-      identity += fmt::format("{}:{}:{}", key, value.size(), value);
+      identity.append(key).append(std::to_string(value.size())).append(":").append(value);
     }
   }
   return identity;

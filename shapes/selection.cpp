@@ -43,15 +43,15 @@ class Selector {
         name, {.context = selection_.context > 0 ? selection_.context : ImportOptions().context});
     std::ranges::copy(catalog.notes(), std::back_inserter(selected_.notes));
     for (const Catalog::Entry& entry : catalog.entries()) {
+      const Fields row = entry.row();
       // Where --tokens replaces the values that a row lists, those rows are one, not several.
-      const std::string model = model_of(entry.row);
-      const bool rebound =
-          is_dynamic(entry.row) && entry.row.contains("tokens") && !tokens_.empty();
+      const std::string model = model_of(row);
+      const bool rebound = is_dynamic(row) && row.contains("tokens") && !tokens_.empty();
       const std::string step = model.empty() || rebound ? "" : fmt::format("{}\n{}", name, model);
       try {
-        add(overrides_.replace_in(entry.row), step);
+        add(overrides_.replace_in(row), step);
       } catch (const InputError& error) {
-        catalog.reject(entry.line, error.what());
+        catalog.reject(entry.line(), error.what());
       }
     }
   }
@@ -142,7 +142,7 @@ class Selector {
 
   void keep(const Fields& row, const std::string& step) {
     const auto [kept, is_new] =
-        kept_.try_emplace(row_identity(row), Kept{selected_.rows.size(), step});
+        kept_.try_emplace(Digest(row_identity(row)), Kept{selected_.rows.size(), step});
     if (is_new) {
       selected_.rows.push_back(row);
     } else {
@@ -192,7 +192,7 @@ class Selector {
   std::vector<int64_t> tokens_;
 
   Selected selected_;
-  std::unordered_map<std::string, Kept> kept_;
+  std::unordered_map<Digest, Kept, Digest::Hash> kept_;
   std::set<std::string> cut_models_;
   int64_t offered_ = 0;
   int64_t repeats_ = 0;

@@ -17,13 +17,14 @@ namespace {
 
 constexpr int max_depth = 8;
 constexpr int max_files = 1000;
+constexpr size_t max_known = 100'000;
 constexpr size_t max_combinations = 10'000;
 /// Lists and --batch let a small file stand for any number of problems.
 constexpr int64_t max_multiplied = 1'000'000;
 
 /// The options that shape a problem.
 constexpr auto problem_options = std::to_array<std::string_view>(
-    {"dt", "stag", "wtag", "dtag", "strides", "attr-scales", "attr-post-ops"});
+    {"dt", "cfg", "grouped", "stag", "wtag", "dtag", "strides", "attr-scales", "attr-post-ops"});
 
 /// Those that ask for more than a GEMM, and what to call it.
 constexpr auto epilogues = std::to_array<std::pair<std::string_view, std::string_view>>({
@@ -52,8 +53,44 @@ std::vector<std::string> triple(const std::string& text, std::string_view option
   return parts;
 }
 
+/// Before --dt, there was --cfg=u8s8f32.
+std::vector<std::string> types_of(const std::string& dt, std::string cfg) {
+  static const RE2 boundary(R"((\d)([a-z]))");
+  RE2::GlobalReplace(&cfg, boundary, R"(\1:\2)");
+  return dt.empty() && !cfg.empty() ? triple(cfg, "cfg") : triple(dt.empty() ? "f32" : dt, "dt");
+}
+
+/// `grouped` is AXIS:GROUPS:SIZE+SIZE+..., where axis 0 divides M and 1 divides K.
+void add_groups(const OnednnMatmul& whole, const std::string& grouped, Reading& reading) {
+  static const RE2 sizes(R"((\d+)x(\d+):(?:\d+x)?\d+x(\d+)(?::.*)?)");
+  const std::vector<std::string> parts = split(grouped, ':');
+  std::string m;
+  std::string n;
+  std::string k;
+  if (parts.size() < 3 || (parts[0] != "0" && parts[0] != "1") ||
+      !RE2::FullMatch(whole.dims, sizes, &m, &k, &n)) {
+    throw InputError(fmt::format("cannot divide {} by --grouped={}", whole.dims, grouped));
+  }
+  reading.left_out.insert("grouping");
+  OnednnMatmul matmul = whole;
+  for (OnednnMatmul::Memory* memory : {&matmul.src, &matmul.wei, &matmul.dst}) {
+    memory->tag = memory->tag == "acb" || memory->tag == "ba" ? "ba" : "ab";
+    memory->strides.clear();
+  }
+  for (const std::string& size : split(parts[2], '+')) {
+    if (reading.rows.size() > max_multiplied / 10) {
+      throw InputError(fmt::format("more than {} groups", max_multiplied / 10));
+    }
+    if (size != "0") {
+      (parts[0] == "0" ? m : k) = size;
+      matmul.dims = fmt::format("{0}x{1}:{1}x{2}", m, k, n);
+      add_row(matmul, reading);
+    }
+  }
+}
+
 OnednnMatmul matmul_of(Fields options) {
-  const auto types = triple(options["dt"].empty() ? "f32" : options["dt"], "dt");
+  const auto types = types_of(options["dt"], options["cfg"]);
   const auto strides = triple(options["strides"], "strides");
   return {.src = {types[0], options["stag"], strides[0]},
           .wei = {types[1], options["wtag"], strides[1]},
@@ -62,13 +99,28 @@ OnednnMatmul matmul_of(Fields options) {
           .post_ops = options["attr-post-ops"]};
 }
 
+/// The next line without its comment. A backslash joins the last word to the first of the next.
+std::optional<std::string> next_joined(Input& input) {
+  std::optional<std::string> joined;
+  while (const auto line = input.next_line()) {
+    const std::string_view piece = trim(line->substr(0, line->find('#')));
+    const bool goes_on = piece.ends_with('\\');
+    joined =
+        std::move(joined).value_or("").append(piece.substr(0, piece.size() - (goes_on ? 1 : 0)));
+    if (!goes_on || joined->size() > Input::max_line_bytes) {
+      break;
+    }
+  }
+  return joined;
+}
+
 class Reader {
  public:
   explicit Reader(Catalog& catalog) : catalog_(catalog), tally_(catalog, "entries") {}
 
   void read(Input& input, int depth) {
-    while (const auto line = input.next_line()) {
-      std::string_view rest = line->substr(0, line->find('#'));
+    while (const auto line = next_joined(input)) {
+      std::string_view rest = *line;
       bool is_used = trim(rest).empty();
       for (auto word = take_word(rest); !word.empty(); word = take_word(rest)) {
         if (word.starts_with("--batch=")) {
@@ -89,11 +141,15 @@ class Reader {
  private:
   /// Whether the word is benchdnn's.
   bool read_word(std::string_view word, int64_t line, int depth) {
-    static const RE2 problem(R"(\d+x(?:[\dx:].*|.*:.*))", RE2::Latin1);
+    static const RE2 problem(R"(\d+x(?:[\dx:].*|.*:.*)|(?:mb\d+)?m\d+n\d+k\d.*)", RE2::Latin1);
     if (word == "--reset" || word == "__REPRO:" || word.ends_with("benchdnn")) {
       options_.clear();
+      known_ = decltype(known_)();
     } else if (word.starts_with("--")) {
       read_option(word.substr(2));
+      known_ = decltype(known_)();
+    } else if (const auto known = known_.find(Digest(word)); known != known_.end()) {
+      count(known->second, line, depth);
     } else if (is_matmul_ && RE2::FullMatch(std::string(word), problem)) {
       Reading reading;
       try {
@@ -101,23 +157,29 @@ class Reader {
       } catch (const InputError& error) {
         catalog_.reject(line, error.what());
       }
-      multiplied_ += static_cast<int64_t>(reading.rows.size()) - (depth == 0 ? 1 : 0);
-      if (multiplied_ > max_multiplied) {
-        catalog_.reject(
-            line, fmt::format("lists and --batch give more than {} problems", max_multiplied));
+      if (known_.size() > max_known) {
+        known_ = decltype(known_)();
       }
-      tally_.count(tally_.record(reading, line), line);
+      count(known_[Digest(word)] = tally_.record(reading, line), line, depth);
     } else {
       return false;
     }
     return true;
   }
 
+  void count(const Tally::Entry& entry, int64_t line, int depth) {
+    multiplied_ += std::ssize(entry.positions) - (depth == 0 ? 1 : 0);
+    if (multiplied_ > max_multiplied) {
+      catalog_.reject(line,
+                      fmt::format("lists and --batch give more than {} problems", max_multiplied));
+    }
+    tally_.count(entry, line);
+  }
+
   void read_option(std::string_view option) {
     const size_t equals = option.find('=');
     if (equals != std::string_view::npos) {
-      const std::string value(option.substr(equals + 1));
-      options_[std::string(option.substr(0, equals))] = replace_all(value, "\\", "");
+      options_[std::string(option.substr(0, equals))] = option.substr(equals + 1);
     } else if (option == "matmul" || std::ranges::count(other_drivers, option) > 0) {
       is_matmul_ = option == "matmul";
     }
@@ -130,11 +192,7 @@ class Reader {
 
   /// DIMS[_n"NAME[*COUNT]"]
   void read_problem(const std::string& word, Reading& reading) const {
-    if (!option("grouped").empty()) {
-      reading.skipped = "a grouped matmul";
-      return;
-    }
-    const size_t name_at = word.find('n');
+    const size_t name_at = word.find('n', word.starts_with('m') ? word.find('k') : 0);
     std::string dims = word.substr(0, name_at);
     if (dims.ends_with('_')) {
       dims.pop_back();
@@ -155,7 +213,11 @@ class Reader {
       OnednnMatmul matmul = matmul_of(combination);
       matmul.name = name;
       matmul.dims = dims;
-      add_row(matmul, reading);
+      if (combination.at("grouped").empty()) {
+        add_row(matmul, reading);
+      } else {
+        add_groups(matmul, combination.at("grouped"), reading);
+      }
     }
   }
 
@@ -194,6 +256,7 @@ class Reader {
   Catalog& catalog_;
   Tally tally_;
   Fields options_;
+  std::unordered_map<Digest, Tally::Entry, Digest::Hash> known_;  ///< under those options
   bool is_matmul_ = true;
   int files_ = 0;
   int64_t multiplied_ = 0;
@@ -203,8 +266,10 @@ class Reader {
 
 bool is_benchdnn_list(std::string_view head) {
   static const RE2 entry(
-      R"((?m)(?:^|\r)(?:[ \t]*|[^#\r\n]*--[^#\r\n]*[ \t])\d+(?:x\d+)+:\d+x[\dx:]+(?:_?n[^\s,]*)?(?:\s|$))"
-      R"(|(?:^|\r)[ \t]*--(?:reset|batch=|matmul)|^[^#\n"]*benchdnn[ \t]+--)",
+      R"((?m)(?:^|\r)(?:[ \t]*|[^#\r\n]*--[^#\r\n]*[ \t]))"
+      R"((?:\d+(?:x\d+)+:\d+x[\dx:]+|(?:mb\d+)?m\d+n\d+k\d+)(?:_?n(?:"[^"]*"|[^\s,]*))?(?:\s|$))"
+      R"(|(?:^|\r)[ \t]*--(?:reset|matmul|(?:batch|dt|cfg|grouped|[swd]tag|attr-[a-z-]+)=))"
+      R"(|^[^#\n"]*benchdnn[ \t]+--)",
       RE2::Latin1);
   return RE2::PartialMatch(re2::StringPiece(head.data(), head.size()), entry);
 }

@@ -63,6 +63,7 @@ std::string_view first_command(std::string_view text) {
 FlagTable::FlagTable(std::initializer_list<std::string_view> flags, std::string_view ignored) {
   const auto add = [&](std::string_view spellings, std::string_view name) {
     for (auto word = take_word(spellings); !word.empty(); word = take_word(spellings)) {
+      exact_.emplace(word, name);
       names_.emplace(key_of(word), name);
     }
   };
@@ -73,8 +74,26 @@ FlagTable::FlagTable(std::initializer_list<std::string_view> flags, std::string_
 }
 
 std::optional<std::string_view> FlagTable::name_of(std::string_view spelling) const {
+  if (const auto exact = exact_.find(spelling); exact != exact_.end()) {
+    return exact->second;
+  }
   const auto found = names_.find(key_of(spelling));
   return found == names_.end() ? std::nullopt : std::optional(found->second);
+}
+
+std::string FlagTable::without_ignored(std::string_view arguments) const {
+  std::string kept;
+  kept.reserve(arguments.size());
+  bool is_ignored = false;
+  for (auto word = take_word(arguments); !word.empty(); word = take_word(arguments)) {
+    const bool is_value = !is_flag(word);
+    is_ignored = is_value ? is_ignored : name_of(word.substr(word[1] == '-' ? 2 : 1)) == "";
+    if (!is_ignored) {
+      kept.append(word).push_back('\n');
+    }
+    is_ignored = is_ignored && !is_value;
+  }
+  return kept;
 }
 
 Flags Flags::from_command(std::string_view arguments, const FlagTable& table, Reading& reading) {
@@ -87,7 +106,10 @@ Flags Flags::from_command(std::string_view arguments, const FlagTable& table, Re
         flags.set(word.substr(0, equals), unquoted(word.substr(equals + 1)), table, reading);
       } else {
         flags.set(word, is_flag(next) ? "" : next, table, reading);
+        next = is_flag(next) ? next : take_word(arguments);
       }
+    } else if (word.starts_with('$')) {
+      reading.left_out.insert(fmt::format("the shell's {}", word));
     }
     word = next;
   }

@@ -27,10 +27,14 @@ class FlagTable {
   /// `ignored` lists those that have no bearing on the problem.
   FlagTable(std::initializer_list<std::string_view> flags, std::string_view ignored);
 
+  /// A command line without the flags that are ignored, and their values.
+  std::string without_ignored(std::string_view arguments) const;
+
   /// The name of a spelling: empty if it is ignored, and nothing if it is unknown.
   std::optional<std::string_view> name_of(std::string_view spelling) const;
 
  private:
+  std::unordered_map<std::string_view, std::string_view> exact_;
   std::unordered_map<std::string, std::string_view> names_;
 };
 

@@ -10,13 +10,14 @@
 #include "shapes/importers/onednn_verbose.h"
 #include "shapes/importers/rocm_bench.h"
 #include "shapes/importers/tunable_op.h"
+#include "shapes/row.h"
 
 namespace gemmbench {
 namespace {
 
 constexpr auto formats = std::to_array<LineFormat>({
     {find_onednn_call, read_onednn_call},
-    {find_rocm_command, read_rocm_command},
+    {find_rocm_command, read_rocm_command, rocm_command_essence},
     {find_rocm_profile, read_rocm_profile},
     {find_tunable_op, read_tunable_op},
 });
@@ -66,7 +67,9 @@ class JoinedLines {
     std::string_view piece = trim(*first);
     const bool is_map = piece.starts_with("- {");
     const auto goes_on = [&] {
-      return is_map ? piece.find('}') == std::string_view::npos : piece.ends_with('\\');
+      return is_map ? piece.find('}') == std::string_view::npos &&
+                          (piece.ends_with(',') || piece.ends_with('{') || piece.empty())
+                    : piece.ends_with('\\');
     };
     if (piece.starts_with('#') || !goes_on()) {
       return piece;
@@ -98,35 +101,49 @@ class CallCache {
   CallCache(Catalog& catalog, Tally& tally) : catalog_(catalog), tally_(tally) {}
 
   const Tally::Entry& entry_of(const Call& call, int64_t line) {
-    if (const auto known = entries_.find(call.text); known != entries_.end()) {
-      return known->second;
+    const Digest digest(call.text);
+    Recent& recent = recents_[Digest::Hash()(digest) % recent_slots];
+    if (recent.entry == nullptr || recent.digest != digest) {
+      const Digest key =
+          call.format->essence != nullptr ? Digest(call.format->essence(call.text)) : digest;
+      const auto known = entries_.find(key);
+      recent = {digest, known != entries_.end() ? &known->second : &read(call, key, line)};
     }
+    return *recent.entry;
+  }
+
+ private:
+  static constexpr size_t recent_slots = size_t{1} << 14;
+  static constexpr size_t max_entries = max_rows + max_rows / 8;
+  /// A call may stand for thousands of rows.
+  static constexpr size_t max_positions = 4 * max_rows;
+
+  struct Recent {
+    Digest digest;
+    const Tally::Entry* entry = nullptr;
+  };
+
+  const Tally::Entry& read(const Call& call, const Digest& key, int64_t line) {
     Reading reading;
     try {
       call.format->read(call.text, reading);
     } catch (const InputError& error) {
       catalog_.reject(line, error.what());
     }
-    if (bytes_ > max_bytes) {
+    if (entries_.size() > max_entries || positions_ > max_positions) {
       entries_.clear();
-      bytes_ = 0;
+      std::ranges::fill(recents_, Recent());
+      positions_ = 0;
     }
-    bytes_ += call.text.size() + bytes_per_entry;
-    return entries_.emplace(call.text, tally_.record(reading, line)).first->second;
+    positions_ += reading.rows.size() + reading.left_out.size();
+    return entries_.emplace(key, tally_.record(reading, line)).first->second;
   }
-
- private:
-  static constexpr size_t max_bytes = size_t{32} << 20;
-  static constexpr size_t bytes_per_entry = 200;
-
-  struct Hash : std::hash<std::string_view> {
-    using is_transparent = void;
-  };
 
   Catalog& catalog_;
   Tally& tally_;
-  std::unordered_map<std::string, Tally::Entry, Hash, std::equal_to<>> entries_;
-  size_t bytes_ = 0;
+  std::unordered_map<Digest, Tally::Entry, Digest::Hash> entries_;  ///< by essence
+  std::vector<Recent> recents_{recent_slots};                       ///< by exact text
+  size_t positions_ = 0;
 };
 
 }  // namespace

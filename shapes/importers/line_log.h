@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "shapes/catalog.h"
@@ -17,6 +18,9 @@ struct LineFormat {
   std::optional<std::string_view> (*find)(std::string_view line);
   /// Reads that part, once however often it appears. Throws an InputError that names the cause.
   void (*read)(std::string_view call, Reading& reading);
+  /// Optional: that part without what has no bearing on its reading, so that calls which differ
+  /// in nothing else are read once too.
+  std::string (*essence)(std::string_view call) = nullptr;
 };
 
 /// Logs and scripts with a call on each line, in any format that line_log.cpp lists. A backslash

@@ -33,6 +33,10 @@ void add_storage(const LoggedOperand& operand, Role role, int codes_per_cell, Fi
   if (codes_per_cell > 1 && role != Role::c && operand.transposed == (role == Role::a)) {
     row[letter + "_packing"] = std::string("mn");
   }
+  if (codes_per_cell > 1 && role == Role::c && operand.transposed) {
+    reading.left_out.insert("the packing of a column-major C");
+    return;
+  }
   if (operand.leading.value_or(0) % codes_per_cell != 0 ||
       operand.batch_stride.value_or(0) % codes_per_cell != 0) {
     reading.left_out.insert("strides that split a byte");

@@ -88,7 +88,7 @@ class Reader {
       const std::string_view name = symbol.empty() ? lexer_.next() : symbol;
       function_ = replace_all(std::string(name.substr(0, max_name_bytes)), "\"", "");
     }
-    zeros_ = {};
+    zeros_ = decltype(zeros_)();  // clear() would keep, and walk, the largest table so far.
   }
 
   Reading read_op(std::string_view name, std::string_view result) {

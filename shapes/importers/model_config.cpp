@@ -44,6 +44,9 @@ constexpr auto architectures = std::to_array<Architecture>({
     {"gemma4_unified", 262144, 2304, 9216, 30, 8, 4, 256,
      R"(, "sliding_window": 1024, "sliding_window_pattern": 6, "global_head_dim": 512)"},
     {"llama", 32000, 4096, 11008, 32, 32, 0, 0, ""},
+    {"llama4", 202048, 5120, 8192, 48, 40, 8, 128,
+     R"(, "intermediate_size_mlp": 16384, "num_experts_per_tok": 1, "attention_chunk_size": 8192,
+        "interleave_moe_layer_step": 1, "no_rope_layer_interval": 4)"},
     {"mistral", 32000, 4096, 14336, 32, 32, 8, 0, R"(, "sliding_window": 4096)"},
     {"mixtral", 32000, 4096, 14336, 32, 32, 8, 0, R"(, "num_experts_per_tok": 2)"},
     {"qwen2", 151936, 4096, 22016, 32, 32, 32, 0,
@@ -140,10 +143,16 @@ class LayerReader {
       return false;
     }
     if (!kinds_.empty()) {
-      if (kinds_[index] != "sliding_attention" && kinds_[index] != "full_attention") {
+      const char* local = family_ == "llama4" ? "chunked_attention" : "sliding_attention";
+      if (kinds_[index] != local && kinds_[index] != "full_attention") {
         throw InputError(fmt::format("unknown kind of layer '{}'", kinds_[index]));
       }
-      return kinds_[index] == "sliding_attention";
+      return kinds_[index] == local;
+    }
+    if (family_ == "llama4") {
+      const std::vector<int64_t> has_rope = config_.sizes("no_rope_layers");
+      return index < std::ssize(has_rope) ? has_rope[index] != 0
+                                          : (index + 1) % required("no_rope_layer_interval") != 0;
     }
     if (family_.starts_with("qwen")) {
       const bool is_late = index >= config_.size("max_window_layers");
@@ -159,7 +168,9 @@ class LayerReader {
     layer.heads = required("num_attention_heads");
     layer.kv_heads = config_.size("num_key_value_heads");
     layer.head_dim = config_.size("head_dim");
-    layer.window = slides(index) ? config_.size("sliding_window") : 0;
+    layer.window = slides(index) ? config_.size(family_ == "llama4" ? "attention_chunk_size"
+                                                                    : "sliding_window")
+                                 : 0;
     const bool is_global = is_gemma4() && !slides(index);
     const bool v_is_k = is_global && config_.is_true("attention_k_eq_v");
     if (const auto own = overrides_.find(index); own != overrides_.end()) {
@@ -185,6 +196,14 @@ class LayerReader {
           positive(config_.size("moe_intermediate_size", config_.size("expert_intermediate_size")),
                    "moe_intermediate_size");
       layer.experts_per_token = required("top_k_experts");
+    } else if (family_ == "llama4") {
+      if (config_.has("moe_layers") ? std::ranges::count(config_.sizes("moe_layers"), index) > 0
+                                    : (index + 1) % required("interleave_moe_layer_step") == 0) {
+        layer.expert = layer.shared_expert = std::exchange(layer.mlp, 0);
+        layer.experts_per_token = required("num_experts_per_tok");
+      } else {
+        layer.mlp = required("intermediate_size_mlp");
+      }
     } else if (family_ == "mixtral" || family_ == "gpt_oss") {
       layer.expert = std::exchange(layer.mlp, 0);
       layer.experts_per_token = required("num_experts_per_tok");
@@ -244,6 +263,9 @@ Transformer parse_model_config(std::string_view text) {
                     .vocabulary = reader.required("vocab_size"),
                     .layers = reader.layers(),
                     .type = to_string(parse_type(replace_all(type, "torch.", "")))};
+  if (architecture.model_type == "llama4") {
+    model.mlp_module = "feed_forward.";
+  }
   if (const auto& owner = outer.has("quantization_config") ? outer : inner;
       owner.has("quantization_config")) {
     read_quantisation(owner.section("quantization_config"), model);

@@ -1,6 +1,7 @@
 #include "shapes/importers/onednn_matmul.h"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 #include <array>
@@ -144,10 +145,23 @@ void read_post_ops(const std::string& post_ops, LoggedGemm& gemm, Reading& readi
   }
 }
 
+/// Version 1 wrote b2m3n5k4 for 2x3x4:2x4x5.
+std::string current_form(const std::string& dims) {
+  static const RE2 old(R"((?:m?b(\d+))?m(\d+)n(\d+)k(\d+))");
+  std::string batch;
+  std::string m;
+  std::string n;
+  std::string k;
+  if (!RE2::FullMatch(dims, old, &batch, &m, &n, &k)) {
+    return dims;
+  }
+  return fmt::format("{0}{1}x{3}:{0}{3}x{2}", batch.empty() ? "" : batch + "x", m, n, k);
+}
+
 }  // namespace
 
 void add_row(const OnednnMatmul& matmul, Reading& reading) {
-  const std::vector<std::string> tensors = split(matmul.dims, ':');
+  const std::vector<std::string> tensors = split(current_form(matmul.dims), ':');
   const Dims src = parse_dims(tensors[0], "a size");
   const Dims wei = tensors.size() > 1 ? parse_dims(tensors[1], "a size") : Dims();
   const size_t rank = src.size();

@@ -131,8 +131,12 @@ class GemmReader {
 
   std::string input_type(std::string_view name, std::string_view scale) const {
     const std::string_view mode = flags_.find(scale).value_or("0");
-    if (mode == "3" || mode == "1001") {
-      if (const auto scaled = block_scaled(type(name), "e8m0", 32)) {
+    if (mode == "1001") {
+      reading_.left_out.insert("swizzled storage");
+    }
+    if (const bool is_nv = mode == "6"; is_nv || mode == "3" || mode == "1001") {
+      if (const auto scaled =
+              block_scaled(type(name), is_nv ? "e4m3fn" : "e8m0", is_nv ? 16 : 32)) {
         return *scaled;
       }
     }
@@ -200,6 +204,46 @@ void read_call(const Flags& flags, bool is_lt, Reading& reading) {
   }
 }
 
+/// Where the program's name starts, in a line that runs it.
+std::optional<size_t> find_program(std::string_view line) {
+  // Scripts keep the program's path in a variable.
+  if ((line.starts_with('$') && !line.starts_with("$ ")) || line.starts_with("\"$")) {
+    static const RE2 variable(R"(^"?\$[{}\w]+"?[ \t]+(?:-[^#|;>&`]*)?(?:-f|--function)[ \t]+gemm)",
+                              RE2::Latin1);
+    if (RE2::PartialMatch({line.data(), line.size()}, variable)) {
+      return 0;
+    }
+  }
+  constexpr std::string_view suffix = "-bench";
+  for (size_t at = line.find(suffix); at != std::string_view::npos;
+       at = line.find(suffix, at + 1)) {
+    for (const std::string_view library : {"hipblaslt", "rocblas", "hipblas"}) {
+      if (!line.substr(0, at).ends_with(library)) {
+        continue;
+      }
+      // The name may end in .exe or a quote. With no flag after it, it is only being mentioned.
+      const size_t flag = line.find_first_not_of(".exe\"' \t", at + suffix.size());
+      if (flag != std::string_view::npos && line[flag] == '-' &&
+          (line[flag - 1] == ' ' || line[flag - 1] == '\t')) {
+        return at - library.size();
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+/// Removes all up to the end of the next command from `line`, and a comment that follows.
+std::optional<std::string_view> next_command(std::string_view& line) {
+  const std::optional<size_t> start = find_program(line);
+  if (!start) {
+    return std::nullopt;
+  }
+  const std::string_view command = first_command(line.substr(*start));
+  line.remove_prefix(*start + command.size());
+  line = line.substr(0, line.find('#'));
+  return command;
+}
+
 }  // namespace
 
 const FlagTable& rocm_flags() {
@@ -252,32 +296,39 @@ const FlagTable& rocm_flags() {
       "log_datatype scale_type bias_type bias_source aux_type lde stride_e activation_arg1 "
       "activation_arg2 compute_input_typeA compute_input_typeB composite_compute_type math_mode "
       "grouped_gemm use_user_args c_equal_d outofplace splitk wgm HMM skip_slow_solution_ratio "
-      "kernel_name solution_name incx incy pointer_mode_host pointer_mode_device");
+      "function_filter gpu_arch  kernel_name solution_name incx incy pointer_mode_host "
+      "pointer_mode_device");
   return table;
 }
 
 std::optional<std::string_view> find_rocm_command(std::string_view line) {
-  constexpr std::string_view suffix = "-bench";
-  for (size_t at = line.find(suffix); at != std::string_view::npos;
-       at = line.find(suffix, at + 1)) {
-    for (const std::string_view library : {"hipblaslt", "rocblas", "hipblas"}) {
-      if (!line.substr(0, at).ends_with(library)) {
-        continue;
-      }
-      // The name may end in .exe or a quote. With no flag after it, it is only being mentioned.
-      const size_t flag = line.find_first_not_of(".exe\"' \t", at + suffix.size());
-      if (flag != std::string_view::npos && line[flag] == '-' && line[flag - 1] <= ' ') {
-        return first_command(line.substr(at - library.size()));
-      }
-    }
+  const std::optional<std::string_view> first = next_command(line);
+  if (!first) {
+    return std::nullopt;
   }
-  return std::nullopt;
+  std::string_view last = *first;
+  while (const auto next = next_command(line)) {
+    last = *next;
+  }
+  return std::string_view(first->begin(), last.end());
+}
+
+std::string rocm_command_essence(std::string_view call) {
+  const bool is_one = first_command(call).size() == call.size();
+  return is_one ? rocm_flags().without_ignored(call) : std::string(call);
 }
 
 void read_rocm_command(std::string_view call, Reading& reading) {
-  const std::string_view arguments = call.substr(call.find_first_of(" \t") + 1);
-  read_call(Flags::from_command(arguments, rocm_flags(), reading), call.starts_with("hipblaslt"),
-            reading);
+  while (const auto command = next_command(call)) {
+    const std::string_view arguments = command->substr(command->find_first_of(" \t") + 1);
+    Reading one;
+    read_call(Flags::from_command(arguments, rocm_flags(), one), command->starts_with("hipblaslt"),
+              one);
+    std::ranges::move(one.rows, std::back_inserter(reading.rows));
+    reading.left_out.merge(one.left_out);
+    reading.skipped = one.skipped.empty() ? reading.skipped : one.skipped;
+    reading.calls = one.calls;
+  }
 }
 
 std::optional<std::string_view> find_rocm_profile(std::string_view line) {

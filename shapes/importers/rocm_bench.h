@@ -10,6 +10,7 @@ namespace gemmbench {
 
 /// Commands of rocblas-bench, hipblas-bench and hipblaslt-bench, which the libraries also log.
 std::optional<std::string_view> find_rocm_command(std::string_view line);
+std::string rocm_command_essence(std::string_view call);
 void read_rocm_command(std::string_view call, Reading& reading);
 
 /// Their profiles, which are also their --yaml input: "- { rocblas_function: ..., M: 128, ... }".

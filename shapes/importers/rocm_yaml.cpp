@@ -11,19 +11,19 @@
 #include "harness/gemm/errors.h"
 #include "harness/gemm/text.h"
 #include "shapes/importers/rocm_bench.h"
+#include "shapes/importers/yaml_source.h"
 #include "shapes/row.h"
 
 namespace gemmbench {
 namespace {
 
-constexpr size_t max_file_bytes = size_t{4} << 20;
 constexpr int max_depth = 32;
 /// Aliases and ranges let a small file stand for any number of values.
 constexpr size_t max_values = 20 * max_rows;
 
 using Rows = std::vector<Fields>;
 
-/// What the anchors of the clients' common file stand for. Files include it, and users have none.
+/// What the anchors of the clients' common file stand for. Files include it, and few users have it.
 std::string common_anchor(const std::string& name) {
   static const std::map<std::string, std::pair<const char*, const char*>> precisions = {
       {"half", {"h", "h"}},
@@ -77,8 +77,7 @@ std::string with_common_anchors(const std::string& text) {
 class Expander {
  public:
   /// Every combination that a map stands for. One that is a value adds its own keys.
-  Rows of_map(const YAML::Node& map, int depth) {
-    Rows rows = {Fields()};
+  Rows of_map(const YAML::Node& map, int depth, Rows rows = {Fields()}) {
     for (const auto& member : map) {
       rows = cross(rows, of_value(member.first.Scalar(), member.second, depth + 1));
     }
@@ -155,7 +154,8 @@ Reading read_call(const Fields& keys) {
     if (value == "*c_scan_value" && keys.contains("scan")) {
       flags.set(key, keys.at("scan"), rocm_flags(), reading);
     } else if (value.size() > 1 && value.starts_with('*')) {
-      throw InputError(fmt::format("{} is defined in an included file; write it out", value));
+      throw InputError(fmt::format(
+          "{} is not defined; put the included file in its place, or write it out", value));
     } else if (key != "scan") {
       flags.set(key, value, rocm_flags(), reading);
     }
@@ -164,13 +164,13 @@ Reading read_call(const Fields& keys) {
   return reading;
 }
 
-void read_test(const YAML::Node& test, Expander& expander, Catalog& catalog, Tally& tally) {
-  const int64_t line = test.Mark().line + 1;
+void read_test(const YAML::Node& test, const YAML::Node& defaults, int64_t line, Expander& expander,
+               Catalog& catalog, Tally& tally) {
   std::vector<Reading> readings;
   try {
     const auto may_be_gemm = [](const Fields& row) {
       return std::ranges::any_of(row, [](const auto& field) {
-        static const RE2 gemm("gemm(?:_|$)|matmul");
+        static const RE2 gemm("(?i)gemm(?:_|$)|matmul");
         return RE2::PartialMatch(field.second, gemm);
       });
     };
@@ -182,7 +182,8 @@ void read_test(const YAML::Node& test, Expander& expander, Catalog& catalog, Tal
       tally.skip();
       return;
     }
-    std::ranges::transform(expander.of_map(test, 0), std::back_inserter(readings), read_call);
+    std::ranges::transform(expander.of_map(test, 0, expander.of_map(defaults, 0)),
+                           std::back_inserter(readings), read_call);
   } catch (const InputError& error) {
     catalog.reject(line, error.what());
   }
@@ -194,26 +195,43 @@ void read_test(const YAML::Node& test, Expander& expander, Catalog& catalog, Tal
 }  // namespace
 
 bool is_rocm_yaml(std::string_view head) {
-  static const RE2 key(R"((?m)(?:^|\r)(?:Tests:|(?:[ \t]*- | +)(?:rocblas_)?function:))",
-                       RE2::Latin1);
+  static const RE2 key(
+      R"((?m)(?:^|\r)(?:Tests:|Definitions:|include: *\S+\.yaml|(?:[ \t]*- | +)(?:rocblas_)?function:))",
+      RE2::Latin1);
   return RE2::PartialMatch({head.data(), head.size()}, key);
 }
 
 void read_rocm_yaml(Input& input, Catalog& catalog) {
   Tally tally(catalog, "calls");
   Expander expander;
+  const YamlSource source(input, catalog);
   try {
-    const YAML::Node document = YAML::Load(with_common_anchors(input.rest(max_file_bytes)));
-    const YAML::Node tests = document.IsMap() ? document["Tests"] : document;
-    if (!tests || !tests.IsSequence()) {
-      catalog.reject(0, "expected a list of calls, alone or under Tests");
+    // The clients replace this alias by each value of `scan`.
+    const YAML::Node document = YAML::Load(
+        with_common_anchors(replace_all(source.text(), "*c_scan_value", "'*c_scan_value'")));
+    std::vector<YAML::Node> lists;
+    YAML::Node defaults;
+    for (const auto& member : document.IsMap() ? document : YAML::Node()) {
+      const std::string& key = member.first.Scalar();
+      if (key == "Tests") {
+        lists.push_back(member.second);
+      } else if (key == "Defaults" && member.second.IsMap() &&
+                 !source.is_included(member.first.Mark().line)) {
+        defaults.reset(member.second);  // Those of the common file are the programs' own.
+      }
     }
-    for (const YAML::Node& test : tests) {
-      read_test(test, expander, catalog, tally);
+    for (const YAML::Node& tests : lists.empty() ? std::vector{document} : lists) {
+      if (!tests.IsSequence()) {
+        catalog.reject(0, "expected a list of calls, alone or under Tests");
+      }
+      for (const YAML::Node& test : tests) {
+        read_test(test, defaults, source.enter(test.Mark().line), expander, catalog, tally);
+      }
     }
   } catch (const YAML::Exception& error) {
-    catalog.reject(error.mark.line + 1, error.msg);
+    catalog.reject(source.enter(error.mark.line), error.msg);
   }
+  catalog.enter("");
   tally.finish();
 }
 

@@ -41,7 +41,7 @@ size_t Tally::position_of(const Fields& row, int64_t line) {
   if (positions_.size() > max_spellings) {
     positions_.clear();
   }
-  const auto [known, is_new] = positions_.try_emplace(row_identity(row), 0);
+  const auto [known, is_new] = positions_.try_emplace(Digest(row_identity(row)), 0);
   if (is_new) {
     known->second = catalog_.declare(row, line);
     calls_.resize(catalog_.entries().size());

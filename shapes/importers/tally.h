@@ -53,7 +53,7 @@ class Tally {
 
   Catalog& catalog_;
   std::string units_;
-  std::unordered_map<std::string, size_t> positions_;
+  std::unordered_map<Digest, size_t, Digest::Hash> positions_;
   std::vector<int64_t> calls_;
   std::map<std::string, Remark> remarks_;
   int64_t read_ = 0;

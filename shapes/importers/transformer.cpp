@@ -25,9 +25,9 @@ class Step {
     }
     for (index_ = 0; index_ < model_.layers.size(); ++index_) {
       const Layer& layer = model_.layers[index_];
-      add_mlp("", "mlp.", layer.mlp, 1);
-      add_mlp("shared_expert_", "mlp.shared_expert.", layer.shared_expert, 1);
-      add_mlp("expert_", "mlp.experts.0.", layer.expert, layer.experts_per_token);
+      add_mlp("", model_.mlp_module, layer.mlp, 1);
+      add_mlp("shared_expert_", model_.mlp_module + "shared_expert.", layer.shared_expert, 1);
+      add_mlp("expert_", model_.mlp_module + "experts.0.", layer.expert, layer.experts_per_token);
     }
     add_projection("lm_head", "lm_head", model_.vocabulary, model_.hidden, 1);
     return std::move(rows_);

@@ -28,7 +28,8 @@ struct Transformer {
   int64_t hidden = 0;
   int64_t vocabulary = 0;
   std::vector<Layer> layers;
-  std::string type;  ///< of activations, and of weights that are not quantised
+  std::string type;                 ///< of activations, and of weights that are not quantised
+  std::string mlp_module = "mlp.";  ///< as a quantization_config names it
   Quantisation quantisation;
   std::set<std::string> left_out;
 };

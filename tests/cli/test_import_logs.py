@@ -49,6 +49,13 @@ def test_yaml_tests_stand_for_every_combination(gemmbench):
     }
 
 
+def test_hipblaslt_scale_modes(gemmbench):
+    call = "hipblaslt-bench --a_type f4_r --transA T --scaleA"
+    rows, notes = read(gemmbench, write(gemmbench, f"{call} 3\n{call} 6\n{call} 4\n"))
+    assert cells(rows, "a_type") == ["mxfp4", "nvfp4", "e2m1"]
+    assert "left out input scales: 1 of the lines, first at line 3" in notes
+
+
 def test_tunableop(gemmbench):
     rows, _ = read(gemmbench, SAMPLES / "tunableop.csv")
     assert cells(rows, "batch m n k a_type b_type c_type layout a_row_stride c_col_stride") == [
@@ -128,3 +135,61 @@ def test_top_keeps_the_most_work(gemmbench):
 )
 def test_a_gemm_that_cannot_be_read_is_named(gemmbench, text, message):
     assert message in refusal(gemmbench, text)
+
+
+def test_calls_that_differ_only_in_what_is_ignored_are_one(gemmbench):
+    calls = "".join(f"{GEMM} --solution_index {i} --beta {i % 2} -i {i}\n" for i in range(5))
+    assert cells(read(gemmbench, write(gemmbench, calls))[0], "beta count") == ["- 3", "1 2"]
+
+
+def test_a_script_may_name_the_program_by_a_variable_and_run_it_twice_on_a_line(gemmbench):
+    script = f"""
+        bench=./rocblas-bench
+        ${{bench}} -f gemm -m 1 -n 2 -k 3 $more
+        {GEMM} -i 1; {GEMM} --beta 2 && {GEMM} # {GEMM} --beta 3
+    """
+    rows, notes = read(gemmbench, write(gemmbench, script))
+    assert cells(rows, "m beta count") == ["1 - 1", "4 - 2", "4 2 1"]
+    assert "left out the shell's $more" in notes
+
+
+@pytest.mark.parametrize("other", ['{"step": 1}', "- { stray"])
+def test_other_output_hides_no_call(gemmbench, other):
+    rows, _ = read(gemmbench, write(gemmbench, f"{other}\n{GEMM}\n{GEMM}\n"))
+    assert cells(rows, "m count") == ["4 2"]
+
+
+def test_yaml_follows_includes_defaults_and_further_documents(gemmbench):
+    write(gemmbench, "---\nDefinitions:\n  - &size { M: 7, N: 8 }\n", "sizes.yaml")
+    tests = "---\ninclude: sizes.yaml\nDefaults:\n  K: 9\n  M: 1\nTests:\n- function: gemm\n"
+    rows, _ = read(gemmbench, write(gemmbench, tests + "  matrix_size: *size\n"))
+    assert cells(rows, "m n k") == ["7 8 9"]
+    assert "input:7: m must be" in refusal(gemmbench, tests + "  M: many\n")
+    assert "input:1: include: no file lost.yaml" in refusal(gemmbench, "include: lost.yaml\n")
+    documents = "- function: gemm\n  M: 1\n---\n- function: gemm\n  M: 2\n"
+    assert cells(read(gemmbench, write(gemmbench, documents))[0], "m") == ["1", "2"]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ('2x3:3x4n"a:FWD,0*7"', ["1 2 4 3 f32 f32 7"]),
+        ("--dt=f16,\\\n     bf16 2x3:3x4", ["1 2 4 3 f16 f16 1", "1 2 4 3 bf16 bf16 1"]),
+        ("--cfg=u8s8f32 mb5m2n4k3", ["5 2 4 3 u8 i8 1"]),
+        ("--grouped=0:4:2+0+6+2 10x3:4x3x5", ["1 2 5 3 f32 f32 2", "1 6 5 3 f32 f32 1"]),
+        ("--grouped=1:2:1+2 4x3:3x5", ["1 4 5 1 f32 f32 1", "1 4 5 2 f32 f32 1"]),
+        ("2x3:3x4 --dt=f16 2x3:3x4 2x3:3x4", ["1 2 4 3 f32 f32 1", "1 2 4 3 f16 f16 2"]),
+    ],
+)
+def test_benchdnn_forms(gemmbench, text, expected):
+    rows, _ = read(gemmbench, write(gemmbench, text))
+    assert cells(rows, "batch m n k a_type b_type count") == expected
+
+
+def test_what_the_real_onednn_logs_reads_back_as_the_problems_it_ran(gemmbench):
+    problems = ["--case=shape=5x6x7,layout=nt", "--case=shape=3x8x9x10,layout=tn,beta=2"]
+    options = ["--kernel=onednn", "--until=check", "--verbose"]
+    run = gemmbench(*problems, *options, env={"ONEDNN_VERBOSE": "1"})
+    assert {case["status"] for case in run.cases} == {"pass"}
+    rows, _ = read(gemmbench, write(gemmbench, run.stderr))
+    assert cells(rows, "batch m n k layout beta") == ["1 5 6 7 nt -", "3 8 9 10 tn 2"]

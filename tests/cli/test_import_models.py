@@ -78,3 +78,16 @@ def test_a_step_holds_each_weight_once(gemmbench, name, parameters, norms):
 )
 def test_nothing_is_guessed(gemmbench, text, message):
     assert message in refusal(gemmbench, text)
+
+
+def test_llama_4_interleaves_dense_layers_and_attends_in_chunks(gemmbench):
+    config = {"model_type": "llama4", "text_config": {"interleave_moe_layer_step": 2}}
+    name = write(gemmbench, json.dumps(config))
+    rows, _ = read(gemmbench, name, "--filter", "up_proj|scores", "--context", 10_000)
+    assert cells(rows, "name n count") == [
+        "sliding_attention_scores 8192 36",
+        "attention_scores 10000 12",
+        "up_proj 16384 24",
+        "shared_expert_up_proj 8192 24",
+        "expert_up_proj 8192 24",
+    ]

@@ -14,7 +14,7 @@ inline std::vector<Fields> read_rows(const std::string& text) {
   const Catalog catalog = read_catalog(input);
   std::vector<Fields> rows;
   for (const Catalog::Entry& entry : catalog.entries()) {
-    rows.push_back(entry.row);
+    rows.push_back(entry.row());
   }
   return rows;
 }
