@@ -136,7 +136,7 @@ Run run_job(const CommandLine& line, RunOptions options, std::span<const Workloa
     }
   };
   try {
-    CompilePhase compiler(options.settings);
+    CompilePhase compiler(options.settings, &journal.compiles());
     compiler.run(cases, [&](int64_t done, int64_t total) {
       terminal.progress("compile", done, total, std::nullopt);
     });

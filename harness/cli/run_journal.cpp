@@ -35,6 +35,10 @@ std::string job_key(const RunOptions& options, std::span<const Workload> workloa
   for (const std::string& backend : settings.backends) {
     text += backend + stamp(find_module(backend));
   }
+  for (const std::string& bundle : settings.bundle_files) {
+    text += bundle + stamp(bundle);
+  }
+  text += settings.reuse_binaries ? "reused" : "cold";
   for (const auto& [key, value] : info.labels) {
     text += fmt::format("{}={}\n", key, value);
   }
@@ -44,20 +48,14 @@ std::string job_key(const RunOptions& options, std::span<const Workload> workloa
   return hash_text(text + stamp(settings.options.library));
 }
 
-std::string case_key(const Case& planned) {
+std::string case_key(const Case& planned, CompileJournal& compiles) {
   const Result& result = planned.result;
   std::string text =
       fmt::format("{}{}\n{}\n{}\n{}\n{}\n{}\n{}\n", identity_of(result.workload), planned.backend,
                   result.device, result.target, result.driver_version, planned.kernel,
                   result.kernel_version, stamp(planned.recipe));
   for (const CompileJob& job : planned.jobs) {
-    text += stamp(job.binary);
-    for (const std::string& word : job.command) {
-      text += fmt::format("{}\n{}\n", word, word.starts_with('/') ? stamp(word) : "");
-    }
-    for (const auto& [name, content] : job.files) {
-      text += name + hash_text(content);
-    }
+    text += compiles.key_of(job) + stamp(job.binary);
   }
   return hash_text(text);
 }
@@ -92,7 +90,7 @@ void RunJournal::restore(std::span<Case> cases) {
   size_t restored = 0;
   for (Case& planned : cases) {
     // What planning settles costs nothing to find again.
-    std::string key = planned.settled ? "" : case_key(planned);
+    std::string key = planned.settled ? "" : case_key(planned, compiles_);
     if (const Result* finished = journal_.find(key)) {
       planned.result = *finished;
       planned.settled = true;

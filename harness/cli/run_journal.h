@@ -6,7 +6,7 @@
 
 #include "harness/cli/run_options.h"
 #include "harness/run/case.h"
-#include "harness/run/journal.h"
+#include "harness/run/compile_journal.h"
 
 namespace gemmbench {
 
@@ -20,6 +20,8 @@ class RunJournal {
   /// Settles the cases that had finished, unless their kernel or device has changed since.
   void restore(std::span<Case> cases);
 
+  CompileJournal& compiles() { return compiles_; }
+
   /// Records the final result of the case at `index`, unless that has been done.
   void record(size_t index, const Result& result);
   /// Records the cases that compiling has settled.
@@ -32,6 +34,7 @@ class RunJournal {
 
  private:
   Journal journal_;
+  CompileJournal compiles_{journal_};
   bool resumed_ = false;
   bool warned_ = false;
   /// For each case; empty once there is no need to record it.

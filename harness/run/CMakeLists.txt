@@ -5,6 +5,7 @@ gemmbench_library(
   SOURCES bundling.cpp
           case_runner.cpp
           cold_cache.cpp
+          compile_journal.cpp
           compile_phase.cpp
           control_kernels.cpp
           device_rig.cpp

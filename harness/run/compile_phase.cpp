@@ -15,6 +15,7 @@
 #include "harness/kernels/job_identity.h"
 #include "harness/kernels/kernel_name.h"
 #include "harness/run/bundling.h"
+#include "harness/run/compile_journal.h"
 #include "harness/run/installation.h"
 #include "harness/run/interrupt.h"
 
@@ -132,7 +133,14 @@ void CompilePhase::run_task(Task& task, const fs::path& root, size_t running) {
   const fs::path folder = root / task.name;
   std::error_code ignored;
   fs::remove_all(folder, ignored);
+  const auto [job, is_bundled] = key_of(*task.user, task.job);
+  // --keep asks for all that a compile writes, and the journal has only the binary.
+  const bool journalled = journal_ != nullptr && scratch_ && !is_bundled && !job.command.empty();
   try {
+    if (std::optional<Artefact> earlier = journalled ? journal_->find(job, folder) : std::nullopt) {
+      task.artefact = std::move(*earlier);
+      return;
+    }
     task.artefact = obtain(task, folder, running);
   } catch (const std::system_error& error) {
     task.artefact = {.status = Status::compile_error, .message = error.what()};
@@ -147,6 +155,10 @@ void CompilePhase::run_task(Task& task, const fs::path& root, size_t running) {
         scratch_ ? cache_dir() / "logs" / (task.name + ".log") : folder / "compile.log", log);
     task.artefact.message +=
         failed && !kept.empty() ? fmt::format(" (log: {})", kept.string()) : "";
+  }
+  const bool cut_short = failed && (disk_is_full_ || interrupting_signal() != 0);
+  if (journalled && task.artefact.source == "compile" && !cut_short) {
+    journal_->add(job, task.artefact);
   }
   if (scratch_) {
     // Only the binary is needed from here on, and IR can fill a disk.

@@ -14,13 +14,17 @@
 
 namespace gemmbench {
 
+class CompileJournal;
+
 /// Gets the binary of each distinct job of a run once: from a bundle, from the cache, or by
 /// compiling several at a time. The binaries last as long as this does.
 class CompilePhase {
  public:
   using Progress = std::function<void(int64_t done, int64_t total)>;
 
-  explicit CompilePhase(const RunSettings& settings) : settings_(settings) {}
+  /// `journal`, if there is one, is told of each compile and spares those that it has.
+  explicit CompilePhase(const RunSettings& settings, CompileJournal* journal = nullptr)
+      : settings_(settings), journal_(journal) {}
 
   /// Gives each case its binaries and their cost, and settles those whose compile failed.
   /// Throws Interrupted, or an InputError if the disk is full.
@@ -50,6 +54,7 @@ class CompilePhase {
   void run_tasks(const Progress& progress);
 
   const RunSettings& settings_;
+  CompileJournal* journal_;
   std::optional<TemporaryFolder> scratch_;
   std::vector<Task> tasks_;
   std::map<TaskKey, size_t> task_of_;

@@ -75,13 +75,23 @@ std::vector<fs::path> journals_in(const std::vector<fs::path>& folders, std::str
   return paths;
 }
 
+fs::path side_folder_of(fs::path journal) {
+  return journal.replace_extension(".binaries");
+}
+
+void remove_journal(const fs::path& path) {
+  std::error_code ignored;
+  fs::remove_all(side_folder_of(path), ignored);
+  fs::remove(path, ignored);
+}
+
 void remove_if_abandoned(const fs::path& path) {
   try {
     const FileDescriptor held = claim(path);
     // An empty one may have been made an instant ago, and be about to be locked.
     if (!fs::is_empty(path) ||
         fs::last_write_time(path) + kept_for < std::chrono::file_clock::now()) {
-      fs::remove(path);
+      remove_journal(path);
     }
   } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): in use, or not ours
   }
@@ -93,6 +103,10 @@ Journal::Journal(std::vector<fs::path> folders, std::string job, RunInfo info)
     : folders_(std::move(folders)),
       prefix_(fmt::format("{}{}-", name_start, std::move(job))),
       info_(std::move(info)) {}
+
+fs::path Journal::path_in(const fs::path& folder) const {
+  return folder / fmt::format("{}{}{}", prefix_, info_.id, extension);
+}
 
 bool Journal::resume() {
   return std::ranges::any_of(journals_in(folders_, prefix_),
@@ -135,7 +149,7 @@ bool Journal::load(const fs::path& path) {
 /// Makes each folder's copy hold exactly `text`, rewriting no more of it than it must.
 void Journal::open_copies(std::string_view text) {
   for (const fs::path& folder : folders_) {
-    const fs::path path = folder / fmt::format("{}{}{}", prefix_, info_.id, extension);
+    const fs::path path = path_in(folder);
     const auto held = std::ranges::find(copies_, path, &Copy::path);
     Copy& copy = held != copies_.end() ? *held : copies_.emplace_back(Copy{.path = path});
     try {
@@ -190,6 +204,17 @@ std::optional<fs::path> Journal::file() const {
   return whole == copies_.end() ? std::nullopt : std::optional(whole->path);
 }
 
+std::optional<fs::path> Journal::side_folder() const {
+  // In the last folder that works, however the copies were found.
+  for (size_t i = folders_.size(); i-- > 0;) {
+    const auto copy = std::ranges::find(copies_, path_in(folders_[i]), &Copy::path);
+    if (copy != copies_.end() && copy->failure.empty()) {
+      return side_folder_of(copy->path);
+    }
+  }
+  return std::nullopt;
+}
+
 std::string Journal::failure() const {
   return file() || copies_.empty() ? "" : copies_.front().failure;
 }
@@ -198,7 +223,7 @@ void Journal::discard() {
   std::error_code ignored;
   for (const Copy& copy : std::exchange(copies_, {})) {
     if (copy.file.get() >= 0) {
-      fs::remove(copy.path, ignored);
+      remove_journal(copy.path);
     }
   }
   for (const fs::path& path : journals_in(folders_, name_start)) {

@@ -32,7 +32,10 @@ class Journal {
 
   /// A copy that holds every result so far.
   std::optional<std::filesystem::path> file() const;
-  /// Why there is none; empty if there is one, or nothing to hold.
+  /// A folder for files that belong with the journal, and are removed with it. It may not exist
+  /// yet.
+  std::optional<std::filesystem::path> side_folder() const;
+  /// Why no copy holds every result; empty if there is one, or nothing to hold.
   std::string failure() const;
 
   /// Removes this journal and the other abandoned ones of its job, once the results are safe.
@@ -45,6 +48,7 @@ class Journal {
     std::string failure;
   };
 
+  std::filesystem::path path_in(const std::filesystem::path& folder) const;
   bool load(const std::filesystem::path& path);
   void open_copies(std::string_view text);
 

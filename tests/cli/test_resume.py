@@ -22,6 +22,7 @@ def held_at_gate(gemmbench, command=COMMAND):
     """A run that has come to its gate. Later runs pass the gate, and note their loads afresh."""
     gate, loads = gemmbench.folder / "gate", gemmbench.folder / "loads.txt"
     gate.touch()
+    loads.unlink(missing_ok=True)
     with running(gemmbench, *command) as process:
         wait_until(lambda: GATE in numbers(loads))
         loads.unlink()
@@ -133,8 +134,7 @@ def test_another_job_neither_uses_nor_harms_the_journal(gemmbench, change):
 def test_finished_cases_are_not_compiled_again_unless_their_kernel_changed(gemmbench, tmp_path):
     script = 'echo "$1" >> compiles.txt; [ "$1" != 3 ] && echo > "$2"'
     command = [*COMMAND, *recipe(tmp_path, script)]
-    for edited, expected in [(False, [GATE]), (True, sorted(ALL_LOADS))]:
-        (tmp_path / "loads.txt").unlink(missing_ok=True)
+    for edited, expected in [(False, []), (True, sorted(ALL_LOADS))]:
         kill_at_gate(gemmbench, command)
         (tmp_path / "compiles.txt").unlink()
         if edited:
@@ -143,6 +143,33 @@ def test_finished_cases_are_not_compiled_again_unless_their_kernel_changed(gemmb
         assert sorted(numbers(tmp_path / "compiles.txt")) == expected
         assert results(gemmbench)["cases"][0]["compile_s"] > 0
         assert results(gemmbench)["cases"][-1]["status"] == "compile-error"
+
+
+@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
+def test_a_run_stopped_while_compiling_keeps_its_compiles(gemmbench, tmp_path, stop):
+    script = """echo "$1" >> compiles.txt
+        [ "$1" = 2 ] && echo "error: no registers" && exit 1
+        while [ "$1" = 3 ] && [ -e gate ]; do sleep 0.05; done
+        echo "$1" > "$2"
+    """
+    command = [*cases(1, 2, 3, 4), *recipe(tmp_path, script), "--threads=1", "--output=run.json"]
+    (tmp_path / "gate").touch()
+    with running(gemmbench, *command) as process:
+        wait_until(lambda: 3 in numbers(tmp_path / "compiles.txt"))
+        process.send_signal(stop)
+        process.wait(30)
+    (tmp_path / "gate").unlink()
+    assert loads_of(gemmbench, *command, "--resume") == [1, 3, 4]
+    assert numbers(tmp_path / "compiles.txt") == [1, 2, 3, 3, 4]
+    built, refused = results(gemmbench)["cases"][:2]
+    assert (built["status"], built["binary_source"], built["binary_bytes"]) == (
+        "pass",
+        "compile",
+        2,
+    )
+    assert built["compile_s"] > 0
+    assert "no registers" in refused["message"]
+    assert not list((tmp_path / ".cache/gemmbench/journals").iterdir())
 
 
 def test_a_live_run_keeps_its_journal_to_itself(gemmbench, tmp_path):

@@ -122,7 +122,7 @@ def test_an_interrupt_in_any_phase_leaves_things_tidy(gemmbench, tmp_path, phase
         process.send_signal(signal.SIGINT)
         assert process.wait(30) == 130
     assert not survivors(tmp_path)
-    assert not [*scratch.iterdir(), *tmp_path.rglob("*.journal"), *tmp_path.glob(".*.tmp")]
+    assert not [*scratch.iterdir(), *tmp_path.glob(".*.tmp")]
     if phase != "plan":
         assert json.loads((tmp_path / "run.json").read_text())["cases"] == []
 
