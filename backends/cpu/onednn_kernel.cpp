@@ -134,6 +134,8 @@ class OneDnnKernel : public Kernel {
     for (const Role role : {Role::a, Role::b, Role::c}) {
       plan.contract.flushes_subnormals |= problem.operand(role).type.element == Format::bf16;
     }
+    // They take k in pairs, and with an odd K an infinity can come out as NaN.
+    plan.contract.keeps_infinities = problem.a.type.element != Format::bf16 || problem.k % 2 == 0;
   }
 
   std::unique_ptr<Program> load(const Problem& problem, const Plan& plan) override {

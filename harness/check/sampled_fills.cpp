@@ -81,8 +81,8 @@ class SampleWriter {
   /// Exact sums of one sign that are too long for a narrow output, ties among them.
   void rounding() {
     const int bits = exact_bits(operands_.contract);
-    const int top = bits >= 8 ? 16 : 1 << (bits / 2);
     const int parts = part_count(operands_.c);
+    const int top = std::clamp((1 << (bits / 2)) / parts, 1, 16);
     const auto count = static_cast<int64_t>(std::clamp(
         std::ldexp(1.0, bits) / (top * top * parts * parts), 1.0, std::min<double>(k_, 64)));
     const int64_t start = random_.below(k_ - count + 1);
