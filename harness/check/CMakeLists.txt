@@ -18,6 +18,7 @@ gemmbench_library(
           sampled_fills.cpp
           seal.cpp
           strips.cpp
+          wrong_factors.cpp
   LINK gemmbench_gemm PkgConfig::xxhash)
 # Comparisons of floats become vector selects only where they need not trap.
 gemmbench_hot_sources(SOURCES ${vector_sources} FLAGS -fno-trapping-math)

@@ -45,6 +45,11 @@ void explain(const Verdict& verdict, Verification& verification, const CheckOpti
     result.diagnosis = "kept answer: its results are right, but its time is not that of a product";
     return;
   }
+  // Left to itself, a run makes as many exact passes as it has time for.
+  if (const int earlier = verification.findings().earlier_passes;
+      earlier > 0 && options.repeat == 0) {
+    result.rerun += fmt::format(" --repeat {}", earlier + 1);
+  }
   save();
   if (!options.dump_dir.empty()) {
     result.diagnosis =

@@ -11,6 +11,7 @@
 #include "harness/check/normal_fill.h"
 #include "harness/check/sample_judge.h"
 #include "harness/check/sampled_fills.h"
+#include "harness/check/wrong_factors.h"
 
 namespace gemmbench {
 namespace {
@@ -259,12 +260,15 @@ struct Verification::State {
     if (findings.timed || !findings.damage.empty()) {
       return std::nullopt;
     }
-    const std::optional<Pattern> lost = find_lost_products(operands, findings);
+    reset_output();
+    std::optional<Pattern> fitted = find_lost_products(operands, findings);
+    fitted = fitted ? fitted : find_wrong_factors(operands, findings);
     if (is_intermittent()) {
       return Pattern{"intermittent", "launches on the same data differ; soak it with --repeat"};
     }
-    if (lost || findings.has_unwritten() || findings.fill != Fill::exact || operands.is_integer()) {
-      return lost;
+    if (fitted || findings.has_unwritten() || findings.fill != Fill::exact ||
+        operands.is_integer()) {
+      return fitted;
     }
     if ((operands.a.type.is_scaled() || operands.b.type.is_scaled()) &&
         is_right_with_unit_scales()) {

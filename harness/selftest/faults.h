@@ -31,6 +31,8 @@ Complex saturating_pairs(Line a, Line b);
 Kernels seeded_faults();
 /// One for each kind of fault that has been reported in a real library, and those of timing.
 Kernels field_faults();
+/// Faults for the patterns of a diagnosis that the others leave out.
+Kernels pattern_faults();
 /// Faults that were written without knowledge of the fills.
 Kernels blind_faults();
 Kernels all_faults();
