@@ -64,6 +64,9 @@ std::vector<std::string> unique_series_names(const Run& run) {
 }
 
 std::string problem_details(const Problem& problem) {
+  if (problem.convolution) {
+    return to_string(*problem.convolution);
+  }
   const Fields fields = to_fields({.problem = problem});
   const std::vector<std::string>& columns = workload_columns();
   std::vector<std::string> details;

@@ -43,7 +43,11 @@ Overrides::Overrides(const Selection& selection) {
       // Complex types, so that whether alpha suits the types is left to each row.
       Fields probe = {{"shape", "1x1x1"}, {"types", "c32"}};
       probe[key] = value;
-      canonical_row(probe);
+      if (key == "layout" && is_tensor_layout(value)) {
+        parse_tensor_layouts(value);
+      } else {
+        canonical_row(probe);
+      }
     } catch (const InputError& error) {
       throw InputError(fmt::format("--{}: {}", key, error.what()));
     }
@@ -72,7 +76,8 @@ Fields Overrides::replace_in(Fields row) {
     row.erase("b_type");
     row.erase("c_type");
   }
-  if (options_.contains("layout") && drop_strides(row, options_.at("layout"))) {
+  if (options_.contains("layout") && !row.contains("conv") &&
+      drop_strides(row, options_.at("layout"))) {
     ++rows_made_dense_;
   }
   for (const auto& [key, value] : options_) {

@@ -21,11 +21,13 @@ bool RowFilter::matches(const Fields& canonical_row) const {
   }
   const Fields& row = canonical_row;
   std::vector<std::string> texts = {
-      row.at("name"), row.contains("model") ? row.at("model") : "",
+      row.at("name"),
+      row.contains("model") ? row.at("model") : "",
       fmt::format("{}{}x{}x{}", row.at("batch") == "1" ? "" : row.at("batch") + "x", row.at("m"),
                   row.at("n"), row.at("k")),
       fmt::format("{},{},{}", row.at("a_type"), row.at("b_type"), row.at("c_type")),
-      row.at("layout")};
+      row.at("layout"),
+      row.contains("conv") ? row.at("conv") : ""};
   std::erase(texts, "");
   texts.push_back(fmt::format("{}", fmt::join(texts, " ")));
   return std::ranges::any_of(

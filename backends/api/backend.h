@@ -78,6 +78,8 @@ class Device {
   virtual ~Device() = default;
 
   virtual std::vector<std::string> kernels(const Problem& problem) = 0;
+  /// The default throws Unsupported, and the device then never sees a convolution.
+  virtual std::vector<std::string> convolution_kernels(const Problem& problem);
   virtual Plan plan(const Problem& problem, const Problem* stands_for, Plan draft,
                     Facts& facts) = 0;
   virtual void inspect(const Plan& /*plan*/, Facts& /*facts*/) {}

@@ -9,6 +9,10 @@
 
 namespace gemmbench {
 
+std::vector<std::string> Device::convolution_kernels(const Problem& /*problem*/) {
+  throw Unsupported("this backend runs no convolutions");
+}
+
 void* Device::allocate(int64_t bytes) {
   constexpr int64_t alignment = 256;
   void* address = std::aligned_alloc(alignment, (bytes / alignment + 1) * alignment);

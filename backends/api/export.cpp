@@ -85,6 +85,13 @@ void export_planning(gb_backend& table) {
       }
     });
   };
+  table.convolution_kernels = [](void* device, const gb_problem* problem, const gb_reply* reply) {
+    return answer(reply, [&](Facts&) {
+      for (const std::string& kernel : device_at(device).convolution_kernels(from_c(problem))) {
+        reply->kernel(reply->context, kernel.c_str());
+      }
+    });
+  };
   table.plan = [](void* device, const gb_problem* problem, const gb_problem* stands_for,
                   const gb_plan* draft, const gb_reply* reply) {
     return answer(reply, [&](Facts& facts) {

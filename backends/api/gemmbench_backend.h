@@ -24,6 +24,7 @@ enum gb_format {
 enum gb_scaling { GB_UNSCALED, GB_SCALE_BLOCK, GB_SCALE_ROW, GB_SCALE_TENSOR };
 enum gb_packing { GB_PACK_K, GB_PACK_MN };
 enum gb_mode { GB_HARDWARE, GB_EMULATED, GB_COMPILE_ONLY };
+enum gb_direction { GB_FORWARD, GB_BACKWARD_DATA, GB_BACKWARD_WEIGHTS };
 enum gb_slot {
   GB_A, GB_B, GB_C, GB_A_SCALES, GB_B_SCALES, GB_PREPACKED, GB_WORKSPACE,
   GB_SLOT_COUNT = GB_WORKSPACE + 4
@@ -45,12 +46,24 @@ typedef struct gb_operand {
   int64_t offset; /* cells from a 256-byte boundary; the addresses of a launch include it */
 } gb_operand;
 
+/* A, B and C are the input, filter and output going forward; output, filter and input for backward
+ * data; and output, input and filter for backward weights. The tensors are dense. */
+typedef struct gb_convolution {
+  uint32_t size;
+  uint32_t direction, rank;
+  int64_t images, in_channels, out_channels, groups;
+  int64_t input[3], filter[3], pad[3], stride[3], dilation[3]; /* depth, height, width */
+  uint8_t channels_last[3];                                    /* input, filter, output */
+} gb_convolution;
+
 /* C = alpha * A * B + beta * C for each batch. With beta = 0, C holds NaN and must not be read. */
 typedef struct gb_problem {
   uint32_t size;
   int64_t batch, m, n, k;
   const gb_operand *a, *b, *c;
   double alpha[2], beta[2]; /* real and imaginary */
+  /* NULL for a GEMM. Otherwise the sizes are those of the implicit product, and strides are 0. */
+  const gb_convolution* convolution;
 } gb_problem;
 
 /* The precision that a kernel promises. All zeros means IEEE arithmetic in f32 (f64 for f64). */
@@ -199,6 +212,10 @@ typedef struct gb_backend {
   /* Optional. Measures the device's best rates for this problem's types; 0 if unknown. */
   gb_status (*ceiling)(void* device, const gb_problem*, double* flops_per_s, double* bytes_per_s,
                        const gb_reply*);
+
+  /* Optional. Takes the place of `kernels` for a convolution. A backend that lacks it, or refuses,
+   * is never given one; nor is a built-in kernel that it does not name. */
+  gb_status (*convolution_kernels)(void* device, const gb_problem*, const gb_reply*);
 } gb_backend;
 
 __attribute__((visibility("default"))) const gb_backend* gemmbench_backend(void);

@@ -8,6 +8,7 @@ namespace {
 static_assert(static_cast<int>(Format::e8m0) == GB_E8M0);
 static_assert(static_cast<int>(Scaling::tensor) == GB_SCALE_TENSOR);
 static_assert(static_cast<int>(Mode::compile_only) == GB_COMPILE_ONLY);
+static_assert(static_cast<int>(Direction::backward_weights) == GB_BACKWARD_WEIGHTS);
 static_assert(slot_count == GB_SLOT_COUNT && sizeof(Addresses) == sizeof(gb_addresses));
 
 std::string text(const char* sent) {
@@ -38,6 +39,24 @@ Operand operand_from_c(const gb_operand* sent) {
           .conjugate = c.conjugate != 0,
           .packing = static_cast<Packing>(c.packing),
           .constant = c.constant != 0};
+}
+
+std::optional<Convolution> convolution_from_c(const gb_convolution* sent) {
+  if (sent == nullptr) {
+    return std::nullopt;
+  }
+  const gb_convolution c = sized_copy(sent);
+  Convolution convolution{.direction = static_cast<Direction>(c.direction),
+                          .rank = static_cast<int>(c.rank),
+                          .images = c.images,
+                          .in_channels = c.in_channels,
+                          .out_channels = c.out_channels,
+                          .groups = c.groups};
+  for (size_t i = 0; i < convolution.axes.size(); ++i) {
+    convolution.axes[i] = {c.input[i], c.filter[i], c.pad[i], c.stride[i], c.dilation[i]};
+  }
+  std::ranges::copy(c.channels_last, convolution.channels_last.begin());
+  return convolution;
 }
 
 Launch launch_from_c(const gb_launch* sent) {
@@ -109,7 +128,26 @@ const gb_operand* Marshal::to_c(const Operand& operand) {
                                  .offset = operand.offset});
 }
 
+const gb_convolution* Marshal::to_c(const Convolution& convolution) {
+  auto& c = make<gb_convolution>();
+  c = {.size = sizeof(gb_convolution),
+       .direction = static_cast<uint32_t>(convolution.direction),
+       .rank = static_cast<uint32_t>(convolution.rank),
+       .images = convolution.images,
+       .in_channels = convolution.in_channels,
+       .out_channels = convolution.out_channels,
+       .groups = convolution.groups};
+  std::ranges::transform(convolution.axes, c.input, &SpatialAxis::input);
+  std::ranges::transform(convolution.axes, c.filter, &SpatialAxis::filter);
+  std::ranges::transform(convolution.axes, c.pad, &SpatialAxis::pad);
+  std::ranges::transform(convolution.axes, c.stride, &SpatialAxis::stride);
+  std::ranges::transform(convolution.axes, c.dilation, &SpatialAxis::dilation);
+  std::ranges::copy(convolution.channels_last, c.channels_last);
+  return &c;
+}
+
 const gb_problem* Marshal::to_c(const Problem& problem) {
+  const gb_convolution* convolution = problem.convolution ? to_c(*problem.convolution) : nullptr;
   return &(make<gb_problem>() = {.size = sizeof(gb_problem),
                                  .batch = problem.batch,
                                  .m = problem.m,
@@ -119,7 +157,8 @@ const gb_problem* Marshal::to_c(const Problem& problem) {
                                  .b = to_c(problem.b),
                                  .c = to_c(problem.c),
                                  .alpha = {problem.alpha.real(), problem.alpha.imag()},
-                                 .beta = {problem.beta.real(), problem.beta.imag()}});
+                                 .beta = {problem.beta.real(), problem.beta.imag()},
+                                 .convolution = convolution});
 }
 
 const gb_compile_job* Marshal::to_c(const CompileJob& job) {
@@ -220,7 +259,8 @@ Problem from_c(const gb_problem* sent) {
           .b = operand_from_c(c.b),
           .c = operand_from_c(c.c),
           .alpha = {c.alpha[0], c.alpha[1]},
-          .beta = {c.beta[0], c.beta[1]}};
+          .beta = {c.beta[0], c.beta[1]},
+          .convolution = convolution_from_c(c.convolution)};
 }
 
 Plan from_c(const gb_plan* sent) {

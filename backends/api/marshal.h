@@ -21,6 +21,7 @@ class Marshal {
 
  private:
   const gb_operand* to_c(const Operand& operand);
+  const gb_convolution* to_c(const Convolution& convolution);
   const gb_compile_job* to_c(const CompileJob& job);
   const gb_argument* to_c(const Argument& argument);
   const gb_launch* to_c(const Launch& launch);

@@ -76,7 +76,9 @@ Parts parse_pattern(const std::string& key, const std::string& text) {
   if (key == "status" && !has_wildcard(text) && !is_failure(parse_status(text))) {
     throw InputError(fmt::format("status '{}' is not a failure, and needs no entry", text));
   }
-  if (key == "layout" && !has_wildcard(text)) {
+  if (key == "layout" && !has_wildcard(text) && is_tensor_layout(text)) {
+    parse_tensor_layouts(text);
+  } else if (key == "layout" && !has_wildcard(text)) {
     parse_workload({{"shape", "1x1x1"}, {"layout", text}});
   }
   if (key == "stage") {

@@ -1,6 +1,8 @@
 gemmbench_library(
   gemm
   SOURCES contract.cpp
+          convolution.cpp
+          convolution_fields.cpp
           format.cpp
           matrix_view.cpp
           problem.cpp

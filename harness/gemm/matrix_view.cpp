@@ -58,6 +58,15 @@ MatrixView::MatrixView(const Problem& problem, Role role, const Addresses& addre
   lines_per_cell = format.codes_per_cell() / steps_per_cell;
   cell_bytes = format.cell_bytes();
   scales_per_line = scales_per_row(problem, role);
+  if (problem.convolution) {
+    const Tensor tensor = tensor_of(*problem.convolution, role);
+    batches = tensor.outer;
+    lines = tensor.channels;
+    length = tensor.pixels();
+    batch_stride = tensor.outer_stride();
+    line_stride = tensor.channel_stride();
+    step = tensor.pixel_stride();
+  }
 }
 
 uint64_t MatrixView::code(int64_t batch, int64_t line, int64_t at) const {

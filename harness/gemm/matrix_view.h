@@ -30,6 +30,9 @@ struct Addresses {
 ///
 /// A and B are both seen as lines along K, so that one piece of code serves both: line i of A is
 /// its row i, line j of B is its column j. The lines of C are its rows.
+///
+/// A tensor of a convolution is seen as it is stored: a batch for each image (or output channel of
+/// the filter), a line for each channel, and the pixels along it.
 struct MatrixView {
   MatrixView(const Problem& problem, Role role, const Addresses& addresses);
 

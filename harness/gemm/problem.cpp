@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <utility>
 
 #include "harness/gemm/errors.h"
 
@@ -27,6 +28,9 @@ struct Axis {
 };
 
 std::array<Axis, 3> axes_of(const Problem& problem, Role role) {
+  if (problem.convolution) {
+    return {{{1, tensor_of(*problem.convolution, role).elements()}, {0, 1}, {0, 1}}};
+  }
   const Operand& operand = problem.operand(role);
   const CellGrid grid = cell_grid(problem, role);
   return {{{operand.row_stride, grid.rows},
@@ -106,6 +110,43 @@ Operand resized_operand(const Problem& before, const Problem& after, Role role) 
 
 }  // namespace
 
+Problem convolution_problem(const Convolution& convolution, const Problem& like) {
+  validate(convolution);
+  Problem problem{.batch = convolution.groups, .convolution = convolution};
+  for (const Role role : roles) {
+    problem.operand(role) = {.type = like.operand(role).type,
+                             .constant = like.operand(role).constant};
+  }
+  const Tensor filter = convolution.filter();
+  const int64_t out_channels = convolution.out_channels / convolution.groups;
+  problem.m = convolution.images * convolution.output().pixels();
+  problem.n = out_channels;
+  problem.k = filter.channels * filter.pixels();
+  if (convolution.direction == Direction::backward_data) {
+    problem.m = convolution.images * convolution.input().pixels();
+    problem.n = filter.channels;
+    problem.k = out_channels * filter.pixels();
+  } else if (convolution.direction == Direction::backward_weights) {
+    problem.n = std::exchange(problem.k, problem.m);
+    problem.m = out_channels;
+  }
+  return problem;
+}
+
+Tensor tensor_of(const Convolution& convolution, Role role) {
+  const Direction direction = convolution.direction;
+  if (role == Role::a) {
+    return direction == Direction::forward ? convolution.input() : convolution.output();
+  }
+  if (direction == Direction::backward_weights) {
+    return role == Role::b ? convolution.input() : convolution.filter();
+  }
+  if (role == Role::b) {
+    return convolution.filter();
+  }
+  return direction == Direction::forward ? convolution.output() : convolution.input();
+}
+
 std::string to_string(const Shape& shape) {
   const std::string matrix = fmt::format("{}x{}x{}", shape.m, shape.n, shape.k);
   return shape.batch == 1 ? matrix : fmt::format("{}x{}", shape.batch, matrix);
@@ -116,7 +157,14 @@ std::string types_of(const Problem& problem) {
                      to_string(problem.c.type));
 }
 
+std::string sizes_of(const Problem& problem) {
+  return problem.convolution ? to_string(*problem.convolution) : to_string(problem.shape());
+}
+
 std::string layout_of(const Problem& problem) {
+  if (problem.convolution) {
+    return layout_of(*problem.convolution);
+  }
   const auto code = [](const Operand& x) {
     return "ntjh"[(x.transposed ? 1 : 0) + (x.conjugate ? 2 : 0)];
   };
@@ -188,6 +236,10 @@ int64_t scale_bytes(const Problem& problem, Role role) {
 }
 
 double flops(const Problem& problem) {
+  if (const auto& convolution = problem.convolution) {
+    return 2.0 * static_cast<double>(convolution->output().elements()) *
+           static_cast<double>(convolution->filter().outer_stride());
+  }
   return (info(problem.a.type.element).is_complex() ? 8.0 : 2.0) *
          static_cast<double>(problem.batch) * static_cast<double>(problem.m) *
          static_cast<double>(problem.n) * static_cast<double>(problem.k);
@@ -208,6 +260,9 @@ double traffic_bytes(const Problem& problem) {
 }
 
 void validate(const Problem& problem) {
+  if (problem.convolution && problem != convolution_problem(*problem.convolution, problem)) {
+    throw InputError("a convolution's sizes and strides must follow from its geometry");
+  }
   if (std::min({problem.batch, problem.m, problem.n, problem.k}) < 0) {
     throw InputError(fmt::format("sizes must not be negative: {}", to_string(problem.shape())));
   }
@@ -229,6 +284,9 @@ std::optional<std::string> find_unsupported_types(const Problem& problem) {
   for (const FormatInfo* f : {&a, &b, &c}) {
     if (f->is_integer() && f->bits < 8) {
       return fmt::format("no backend computes with {}", f->name);
+    }
+    if (problem.convolution && (scaled || f->is_complex() || f->bits < 8)) {
+      return "convolutions take real, unscaled types of 8 bits or more";
     }
     const bool stands_alone = f->is_complex() || f->format == Format::f64;
     if (stands_alone && (a.format != b.format || b.format != c.format || scaled)) {

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "harness/gemm/convolution.h"
 #include "harness/gemm/type.h"
 
 namespace gemmbench {
@@ -48,6 +49,9 @@ struct Shape {
 
 /// C = alpha * A * B + beta * C, for each batch. Integer results wrap. With beta = 0, C is not
 /// read.
+///
+/// With `convolution`, A, B and C are its tensors (see `tensor_of`), and their strides are 0. The
+/// sizes are those of the implicit product, with a batch for each group; alpha is 1 and beta 0.
 struct Problem {
   int64_t batch = 1;
   int64_t m = 0;
@@ -58,6 +62,7 @@ struct Problem {
   Operand c;
   std::complex<double> alpha = 1;
   std::complex<double> beta = 0;
+  std::optional<Convolution> convolution;
 
   const Operand& operand(Role role) const {
     return role == Role::a ? a : (role == Role::b ? b : c);
@@ -67,11 +72,24 @@ struct Problem {
   bool operator==(const Problem&) const = default;
 };
 
+/// The problem that computes a convolution, with the operands' types taken from `like`. Throws an
+/// InputError if the geometry is impossible.
+///
+///     direction         A       B       C       m             n             k
+///     forward           input   filter  output  output pixels K / groups    C / groups * taps
+///     backward data     output  filter  input   input pixels  C / groups    K / groups * taps
+///     backward weights  output  input   filter  K / groups    C / groups * taps  output pixels
+Problem convolution_problem(const Convolution& convolution, const Problem& like);
+/// The tensor that has this role in the convolution's direction.
+Tensor tensor_of(const Convolution& convolution, Role role);
+
 /// "MxNxK", or "BxMxNxK" if there is not exactly one batch.
 std::string to_string(const Shape& shape);
 /// "bf16,mxfp4,f32".
 std::string types_of(const Problem& problem);
-/// A letter each for A and B: n, t, j (conjugate) or h (both).
+/// The shape, or a convolution's geometry.
+std::string sizes_of(const Problem& problem);
+/// A letter each for A and B: n, t, j (conjugate) or h (both); or a convolution's layout.
 std::string layout_of(const Problem& problem);
 
 /// The size of one batch of an operand, in cells.
@@ -93,7 +111,8 @@ int64_t data_bytes(const Problem& problem, Role role);
 int64_t scales_per_row(const Problem& problem, Role role);
 int64_t scale_bytes(const Problem& problem, Role role);
 
-/// Useful operations: two for a real multiply-add, eight for a complex one.
+/// Useful operations: two for a real multiply-add, eight for a complex one. A convolution has the
+/// same number in each direction: a multiply-add for each output, tap and channel of its group.
 double flops(const Problem& problem);
 /// The least memory traffic: each element and scale once, and C twice if it is read.
 double traffic_bytes(const Problem& problem);

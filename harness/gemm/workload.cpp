@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "harness/gemm/convolution_fields.h"
 #include "harness/gemm/errors.h"
 #include "harness/gemm/text.h"
 
@@ -112,8 +113,6 @@ void parse_storage(const Fields& fields, Problem& problem, Role role) {
   if (across_k && info(operand.type.element).codes_per_cell() > 1) {
     operand.packing = Packing::mn;
   }
-  operand.constant =
-      find_choice(fields, prefixed(role, "constant"), {"false", "true", "0", "1"}) % 2 == 1;
   operand.offset = find_integer(fields, prefixed(role, "offset")).value_or(0);
 
   const auto strides = strides_of(problem, role);
@@ -137,7 +136,7 @@ void print_storage(const Problem& problem, Role role, Fields& fields) {
   const Operand& operand = problem.operand(role);
   int64_t dense = 1;
   for (const NamedStride& stride : strides_of(problem, role)) {
-    if (operand.*stride.member != dense) {
+    if (operand.*stride.member != dense && !problem.convolution) {
       fields[stride.key] = std::to_string(operand.*stride.member);
     }
     dense = next_stride(dense, operand.*stride.member, stride.extent);
@@ -153,14 +152,20 @@ void print_storage(const Problem& problem, Role role, Fields& fields) {
   }
 }
 
-void parse_types_and_layout(const Fields& fields, Problem& problem) {
+void parse_types(const Fields& fields, Problem& problem) {
   problem.a.type = parse_type(find(fields, "a_type").value_or("f32"));
   const auto b_type = find(fields, "b_type");
   problem.b.type = b_type ? parse_type(*b_type) : problem.a.type;
   const auto c_type = find(fields, "c_type");
   problem.c.type =
       c_type ? parse_type(*c_type) : default_output_type(problem.a.type, problem.b.type);
+  for (const Role role : {Role::a, Role::b}) {
+    problem.operand(role).constant =
+        find_choice(fields, prefixed(role, "constant"), {"false", "true", "0", "1"}) % 2 == 1;
+  }
+}
 
+void parse_layout(const Fields& fields, Problem& problem) {
   const std::string layout = to_lower(find(fields, "layout").value_or("nt"));
   if (layout.size() != 2 || layout.find_first_not_of("ntjh") != std::string::npos) {
     throw InputError(fmt::format(
@@ -173,6 +178,30 @@ void parse_types_and_layout(const Fields& fields, Problem& problem) {
     problem.operand(role).conjugate = code == 'j' || code == 'h';
   }
   problem.c.transposed = find_choice(fields, "c_layout", {"n", "t"}) == 1;
+}
+
+/// The sizes may be given beside the geometry, as `to_fields` gives them, but must agree with it.
+Problem parse_convolution_problem(const Fields& fields, const Problem& like) {
+  const Problem problem = convolution_problem(parse_convolution(fields), like);
+  for (const auto& [key, size] :
+       {std::pair{"batch", problem.batch}, {"m", problem.m}, {"n", problem.n}, {"k", problem.k}}) {
+    if (find_integer(fields, key).value_or(size) != size) {
+      throw InputError(fmt::format("{} is {}, but the convolution makes it {}; leave it out", key,
+                                   fields.at(key), size));
+    }
+  }
+  if (like.alpha != 1.0 || like.beta != 0.0) {
+    throw InputError("a convolution has an alpha of 1 and a beta of 0");
+  }
+  for (const auto& [key, value] : fields) {
+    const bool places_elements = key.starts_with("ld") || key.ends_with("_offset") ||
+                                 key.ends_with("_packing") || key == "c_layout" ||
+                                 (key.ends_with("_stride") && key != "conv_stride");
+    if (places_elements && !trim(value).empty()) {
+      throw InputError(fmt::format("{} does not apply: a convolution's tensors are dense", key));
+    }
+  }
+  return problem;
 }
 
 void check_keys(const Fields& fields) {
@@ -204,6 +233,7 @@ const std::vector<std::string>& workload_columns() {
         names.push_back(prefixed(role, "constant"));
       }
     }
+    names.insert(names.end(), convolution_columns.begin(), convolution_columns.end());
     return names;
   }();
   return columns;
@@ -244,6 +274,9 @@ Fields to_fields(const Workload& workload) {
     fields[prefixed(role, "type")] = to_string(problem.operand(role).type);
     print_storage(problem, role, fields);
   }
+  if (problem.convolution) {
+    fields.merge(to_fields(*problem.convolution));
+  }
   return fields;
 }
 
@@ -259,13 +292,18 @@ Workload parse_workload(const Fields& given) {
     throw InputError(fmt::format("count must not be negative: {}", workload.count));
   }
   Problem& problem = workload.problem;
+  problem.alpha = parse_scalar(find(fields, "alpha").value_or("1"), "alpha");
+  problem.beta = parse_scalar(find(fields, "beta").value_or("0"), "beta");
+  parse_types(fields, problem);
+  if (describes_convolution(fields)) {
+    problem = parse_convolution_problem(fields, problem);
+    return workload;
+  }
   problem.batch = find(fields, "batch") ? parse_size(fields, "batch", workload.tokens) : 1;
   problem.m = parse_size(fields, "m", workload.tokens);
   problem.n = parse_size(fields, "n", workload.tokens);
   problem.k = parse_size(fields, "k", workload.tokens);
-  problem.alpha = parse_scalar(find(fields, "alpha").value_or("1"), "alpha");
-  problem.beta = parse_scalar(find(fields, "beta").value_or("0"), "beta");
-  parse_types_and_layout(fields, problem);
+  parse_layout(fields, problem);
   for (const Role role : roles) {
     parse_storage(fields, problem, role);
   }
@@ -319,8 +357,10 @@ Fields parse_case(std::string_view text) {
 }
 
 std::string to_case(const Problem& problem) {
-  std::string text = fmt::format("shape={},types={},layout={}", to_string(problem.shape()),
-                                 types_of(problem), layout_of(problem));
+  std::string text = fmt::format("types={},layout={}", types_of(problem), layout_of(problem));
+  if (!problem.convolution) {
+    text = fmt::format("shape={},{}", to_string(problem.shape()), text);
+  }
   const Fields fields = to_fields({.problem = problem});
   const std::vector<std::string>& columns = workload_columns();
   for (auto key = std::ranges::find(columns, "alpha"); key != columns.end(); ++key) {

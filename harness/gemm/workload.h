@@ -26,7 +26,7 @@ using Fields = std::map<std::string, std::string, std::less<>>;
 
 /// Every column, in the order of the CSV: name,batch,m,n,k,a_type,b_type,c_type,layout,count, then
 /// model, tokens, alpha, beta, c_layout (n or t), and for each operand a_row_stride, a_col_stride,
-/// a_batch_stride, a_offset, a_packing (k or mn), a_constant.
+/// a_batch_stride, a_offset, a_packing (k or mn), a_constant, then `convolution_columns`.
 const std::vector<std::string>& workload_columns();
 
 /// Keys that `parse_workload` also takes: shape, types, lda, ldb and ldc.
@@ -35,9 +35,9 @@ const std::vector<std::string>& workload_shorthands();
 /// The first ten columns always, and the others where they differ from their defaults.
 Fields to_fields(const Workload& workload);
 
-/// The inverse of `to_fields`. Only m, n and k are required, and an empty value counts as absent.
-/// A size of "D" takes the value of `tokens`. Throws an InputError that names the key and the
-/// cause.
+/// The inverse of `to_fields`. Only m, n and k, or a geometry, are required, and an empty value
+/// counts as absent. A size of "D" takes the value of `tokens`. Throws an InputError that names the
+/// key and the cause.
 Workload parse_workload(const Fields& fields);
 
 /// Replaces `shape` and `types` with the columns that they stand for.

@@ -23,8 +23,12 @@ int64_t outer_stride(const Operand& x) {
 int64_t alignment_bytes(const Problem& problem, Role role) {
   const Operand& x = problem.operand(role);
   const int64_t cell = info(x.type.element).cell_bytes();
-  const int64_t bits = 256 | x.offset * cell | outer_stride(x) * cell |
-                       (problem.batch > 1 ? x.batch_stride * cell : 0);
+  int64_t bits = 256 | x.offset * cell | outer_stride(x) * cell |
+                 (problem.batch > 1 ? x.batch_stride * cell : 0);
+  if (problem.convolution) {
+    const Tensor tensor = tensor_of(*problem.convolution, role);
+    bits |= (tensor.channels_last ? tensor.channels : tensor.extent[2]) * cell;
+  }
   return int64_t{1} << std::countr_zero(static_cast<uint64_t>(bits));
 }
 
@@ -83,7 +87,65 @@ std::optional<std::string> find_unread_storage(const Problem& problem, Role role
   return found == features.end() ? std::nullopt : std::optional(letter(role) + "_" + found->second);
 }
 
+constexpr std::array layout_variables = {"in_nhwc", "fil_nhwc", "out_nhwc"};
+constexpr std::array<std::pair<const char*, int64_t SpatialAxis::*>, 5> axis_variables = {{
+    {"in", &SpatialAxis::input},
+    {"fil", &SpatialAxis::filter},
+    {"pad", &SpatialAxis::pad},
+    {"stride", &SpatialAxis::stride},
+    {"dilation", &SpatialAxis::dilation},
+}};
+
+std::string axis_variable(std::string_view name, size_t axis) {
+  return fmt::format("{}_{}", name, "dhw"[axis]);
+}
+
+std::optional<std::string> find_unread_geometry(const Convolution& convolution, const Scope& scope,
+                                                bool layout_is_declared) {
+  if (convolution.groups > 1 && !scope.is_read("groups") && !scope.is_read("batch")) {
+    return "groups";
+  }
+  for (size_t i = 0; i < layout_variables.size(); ++i) {
+    if (convolution.channels_last[i] && !layout_is_declared &&
+        !scope.is_read(layout_variables[i])) {
+      return layout_variables[i];
+    }
+  }
+  for (size_t axis = 0; axis < convolution.axes.size(); ++axis) {
+    for (const auto& [name, member] : axis_variables) {
+      // The height and the width also show in other variables, such as m.
+      const bool shows_elsewhere = axis > 0 && member == &SpatialAxis::input;
+      if (convolution.axes[axis].*member != SpatialAxis{}.*member && !shows_elsewhere &&
+          !scope.is_read(axis_variable(name, axis))) {
+        return axis_variable(name, axis);
+      }
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace
+
+void set_convolution_variables(const Convolution& convolution, Scope& scope) {
+  const auto set = [&](const std::string& name, int64_t value) {
+    scope.set(name, static_cast<double>(value));
+  };
+  scope.set_text("direction", std::string(to_string(convolution.direction)));
+  set("spatial_dim", convolution.rank);
+  set("images", convolution.images);
+  set("in_channels", convolution.in_channels);
+  set("out_channels", convolution.out_channels);
+  set("groups", convolution.groups);
+  for (size_t i = 0; i < layout_variables.size(); ++i) {
+    set(layout_variables[i], convolution.channels_last[i] ? 1 : 0);
+  }
+  for (size_t axis = 0; axis < convolution.axes.size(); ++axis) {
+    for (const auto& [name, member] : axis_variables) {
+      set(axis_variable(name, axis), convolution.axes[axis].*member);
+    }
+    set(axis_variable("out", axis), convolution.axes[axis].output());
+  }
+}
 
 void set_problem_variables(const Problem& problem, Scope& scope) {
   scope.set("batch", static_cast<double>(problem.batch));
@@ -102,6 +164,9 @@ void set_problem_variables(const Problem& problem, Scope& scope) {
 
 std::optional<std::string> find_unread_feature(const Problem& problem, const Scope& scope,
                                                bool layout_is_declared) {
+  if (problem.convolution) {
+    return find_unread_geometry(*problem.convolution, scope, layout_is_declared);
+  }
   for (const auto& [matters, name] : {std::pair{problem.batch > 1, "batch"},
                                       {problem.alpha.real() != 1, "alpha"},
                                       {problem.alpha.imag() != 0, "alpha_im"},

@@ -88,6 +88,14 @@ std::optional<std::string> Recipe::find_mismatch(const Problem& problem) const {
   if (!is_allowed(spec_.targets, target_)) {
     return fmt::format("the recipe is for {}, not {}", fmt::join(spec_.targets, ", "), target_);
   }
+  if (!problem.convolution && !spec_.directions.empty()) {
+    return "the recipe is for convolutions";
+  }
+  if (const auto& convolution = problem.convolution;
+      convolution && std::ranges::count(spec_.directions, convolution->direction) == 0) {
+    return fmt::format("the recipe's directions do not include {}",
+                       to_string(convolution->direction));
+  }
   if (!takes_types(problem) && !runs_transposed(problem)) {
     return fmt::format("the recipe does not take {}", types_of(problem));
   }
@@ -115,6 +123,9 @@ bool Recipe::runs_transposed(const Problem& problem) const {
 void Recipe::set_problem(const Problem& problem) {
   const Problem seen = runs_transposed(problem) ? transposed(problem) : problem;
   set_problem_variables(seen, scope_);
+  if (seen.convolution && !spec_.directions.empty()) {
+    set_convolution_variables(*seen.convolution, scope_);
+  }
   scope_.set("prepack", prepack_ && seen.b.constant ? 1 : 0);
 }
 

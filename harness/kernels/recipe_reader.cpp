@@ -2,6 +2,7 @@
 
 #include <cctype>
 
+#include "harness/kernels/problem_variables.h"
 #include "harness/kernels/recipe_spec.h"
 #include "harness/kernels/toml_field.h"
 
@@ -61,10 +62,11 @@ class Reader {
   explicit Reader(Scope& scope) : scope_(scope) {}
 
   RecipeSpec read(const TomlField& root) {
-    root.allow_only({"backend", "targets", "types", "layouts", "general", "requires", "tile",
-                     "prepacked_bytes", "tune", "define", "contract", "workspace", "compile",
-                     "launch", "run", "settings"});
+    root.allow_only({"backend", "targets", "types", "layouts", "directions", "general", "requires",
+                     "tile", "prepacked_bytes", "tune", "define", "contract", "workspace",
+                     "compile", "launch", "run", "settings"});
     refuse_strays(root);
+    read_directions(root["directions"]);
     read_tuning(root["tune"]);
     for (const TomlField& field : root["define"].members()) {
       spec_.definitions.emplace_back(field.key(), expression(field));
@@ -191,16 +193,38 @@ class Reader {
     }
   }
 
+  /// Only a recipe for convolutions has their variables, so others may use those names freely.
+  void read_directions(const TomlField& list) {
+    for (const TomlField& item : list.items()) {
+      try {
+        spec_.directions.push_back(parse_direction(item.text()));
+      } catch (const InputError& error) {
+        item.fail(error.what());
+      }
+      set_convolution_variables({}, scope_);
+    }
+  }
+
+  void read_layout(const TomlField& item) {
+    const std::string& layout = spec_.layouts.emplace_back(to_lower(item.text()));
+    if (!spec_.directions.empty()) {
+      try {
+        parse_tensor_layouts(layout);
+      } catch (const InputError& error) {
+        item.fail(error.what());
+      }
+    } else if (layout.size() != 2 || layout.find_first_not_of("ntjh") != std::string::npos) {
+      item.fail(fmt::format("a layout is two of the letters n, t, j and h, not '{}'", layout));
+    }
+  }
+
   void read_applicability(const TomlField& root) {
     spec_.backends = texts(root.required("backend"));
     spec_.targets = texts(root["targets"]);
     spec_.general = root["general"].flag();
     std::ranges::transform(root["types"].items(), std::back_inserter(spec_.types), type_pattern);
     for (const TomlField& item : root["layouts"].items()) {
-      const std::string& layout = spec_.layouts.emplace_back(to_lower(item.text()));
-      if (layout.size() != 2 || layout.find_first_not_of("ntjh") != std::string::npos) {
-        item.fail(fmt::format("a layout is two of the letters n, t, j and h, not '{}'", layout));
-      }
+      read_layout(item);
     }
     for (const TomlField& item : root["requires"].items()) {
       if (item.is_table()) {

@@ -65,6 +65,7 @@ struct RecipeSpec {
   std::vector<std::string> targets;
   std::vector<TypePattern> types;
   std::vector<std::string> layouts;
+  std::vector<Direction> directions;  ///< of the convolutions that it takes; none for a GEMM recipe
   bool general = false;
   std::vector<Requirement> requirements;
 

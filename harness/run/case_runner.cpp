@@ -124,8 +124,8 @@ void CaseRunner::run_stages(Attempt& attempt) {
   if (!enter(attempt, Stage::check)) {
     return;
   }
-  if (problem.shape() != result.workload.problem.shape()) {
-    result.checked_shape = to_string(problem.shape());
+  if (problem != result.workload.problem) {
+    result.checked_shape = sizes_of(problem);
   }
   DeviceRig rig(device_, info_, arena_, problem, plan, *program, attempt.facts);
   Verification verification(problem, plan.contract, settings_.check, rig);

@@ -110,6 +110,14 @@ class ModuleDevice : public Device {
     return call(nullptr, table_.kernels, handle_.get(), Marshal().to_c(problem)).kernels;
   }
 
+  std::vector<std::string> convolution_kernels(const Problem& problem) override {
+    if (table_.convolution_kernels == nullptr) {
+      return Device::convolution_kernels(problem);
+    }
+    return call(nullptr, table_.convolution_kernels, handle_.get(), Marshal().to_c(problem))
+        .kernels;
+  }
+
   Plan plan(const Problem& problem, const Problem* stands_for, Plan draft, Facts& facts) override {
     Marshal marshal;
     const Answer answer =

@@ -17,6 +17,17 @@ Case refused(Result result, const std::string& reason) {
   return {.result = std::move(result), .settled = true};
 }
 
+Problem problem_to_check(const Problem& problem, const Plan& plan, double budget_flops) {
+  if (problem.convolution) {
+    return budget_flops > 0 ? stand_in_convolution(problem, plan.tile, budget_flops) : problem;
+  }
+  Shape shape = plan.check_shape.value_or(problem.shape());
+  if (!plan.check_shape && budget_flops > 0) {
+    shape = stand_in_shape(problem, plan.tile, budget_flops);
+  }
+  return shape == problem.shape() ? problem : resized(problem, shape);
+}
+
 /// Moves the preferred kernels to the front, in their order.
 template <class Candidate>
 void put_first(const std::vector<std::string>& preferred, std::vector<Candidate>& kernels) {
@@ -49,9 +60,35 @@ std::vector<Planner::Candidate> Planner::expand(const std::string& source, const
   return candidates;
 }
 
+/// A convolution goes only to the backends, and the built-in kernels, that have asked for it.
+std::vector<std::string> Planner::kernel_names(const Problem& problem) {
+  if (!problem.convolution) {
+    return device_.kernels(problem);
+  }
+  // Naming a GEMM kernel is not a spelling mistake.
+  const Problem gemm = parse_workload({{"shape", "1x1x1"}, {"types", types_of(problem)}}).problem;
+  for (const std::string& kernel : device_.kernels(gemm)) {
+    offered_.insert(KernelName(kernel).shortened().base);
+  }
+  return device_.convolution_kernels(problem);
+}
+
+/// Why no kernel of this device, and no recipe on it, can take the problem.
+std::optional<std::string> Planner::find_refusal(const Problem& problem) {
+  std::optional<std::string> reason = find_unsupported_types(problem);
+  if (!reason && problem.convolution) {
+    try {
+      kernel_names(problem);
+    } catch (const Unsupported& refusal) {
+      reason = refusal.what();
+    }
+  }
+  return reason;
+}
+
 std::vector<Planner::Candidate> Planner::offered_for(const Problem& problem) {
   std::vector<Candidate> candidates;
-  for (const std::string& kernel : device_.kernels(problem)) {
+  for (const std::string& kernel : kernel_names(problem)) {
     const KernelName name(kernel);
     offered_.insert(name.shortened().base);
     if (!name.is_recipe_file()) {
@@ -80,7 +117,7 @@ std::vector<Planner::Candidate> Planner::chosen_for(const Result& blank, const K
                 [&](const Candidate& candidate) { return !choice.selects(candidate.name); });
   if (candidates.empty()) {
     throw Unsupported(fmt::format("no configuration of this kernel takes {} {} on {}",
-                                  to_string(problem.shape()), types_of(problem), info_.target));
+                                  sizes_of(problem), types_of(problem), info_.target));
   }
   return candidates;
 }
@@ -126,19 +163,15 @@ Execution Planner::plan_execution(const Problem& problem, const Candidate& kerne
     }
   };
   const Plan plan = plan_for(problem, nullptr, facts);
-  Shape shape = plan.check_shape.value_or(problem.shape());
-  if (!plan.check_shape && info_.emulation_flops > 0) {
-    shape = stand_in_shape(problem, plan.tile, info_.emulation_flops);
-  }
-  if (shape == problem.shape()) {
+  const Problem smaller = problem_to_check(problem, plan, info_.emulation_flops);
+  if (smaller == problem) {
     return {problem, plan, plan};
   }
-  const Problem smaller = resized(problem, shape);
   try {
     Facts ignored;
     return {smaller, plan_for(smaller, &problem, ignored), plan};
   } catch (const Unsupported& refusal) {
-    throw Unsupported(fmt::format("too large to emulate, and refused at {}: {}", to_string(shape),
+    throw Unsupported(fmt::format("too large to emulate, and refused at {}: {}", sizes_of(smaller),
                                   refusal.what()));
   }
 }
@@ -189,7 +222,7 @@ Case Planner::plan_best(const Result& blank, const std::vector<Candidate>& kerne
 std::vector<Case> Planner::plan(const Case& subject, std::vector<std::string> choices) {
   Result blank = subject.result;
   blank.default_kernel = choices.empty();
-  if (const auto reason = find_unsupported_types(blank.workload.problem)) {
+  if (const auto reason = find_refusal(blank.workload.problem)) {
     return {refused(blank, *reason)};
   }
   const bool every_configuration = std::erase(choices, "all") > 0;

@@ -49,6 +49,8 @@ class Planner {
   Recipe& recipe(const std::string& file);
   std::vector<Candidate> expand(const std::string& source, const std::string& base,
                                 const Problem& problem);
+  std::vector<std::string> kernel_names(const Problem& problem);
+  std::optional<std::string> find_refusal(const Problem& problem);
   std::vector<Candidate> offered_for(const Problem& problem);
   std::vector<Candidate> chosen_for(const Result& blank, const KernelName& choice);
   Plan draft_for(const Problem& problem, const Candidate& kernel);

@@ -12,4 +12,9 @@ namespace gemmbench {
 /// and a second batch wherever the problem has them, so it may still be over the budget.
 Shape stand_in_shape(const Problem& problem, std::array<int64_t, 3> tile, double budget_flops);
 
+/// The same for a convolution, with fewer groups, channels, images and pixels. Its filter, padding,
+/// strides and dilations stay, and so do the input's remainders by the strides.
+Problem stand_in_convolution(const Problem& problem, std::array<int64_t, 3> tile,
+                             double budget_flops);
+
 }  // namespace gemmbench

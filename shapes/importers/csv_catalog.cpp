@@ -106,7 +106,7 @@ Fields to_row(const CsvHeader& header, const Cells& cells, char separator) {
     }
   }
   const auto has = [&](const char* key) { return fields.contains(key); };
-  if (std::ranges::none_of(std::array{"shape", "m", "n", "k"}, has)) {
+  if (std::ranges::none_of(std::array{"shape", "m", "n", "k", "conv_input"}, has)) {
     throw InputError("this row has no sizes; remove it, or start it with #");
   }
   return fields;

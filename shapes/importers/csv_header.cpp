@@ -55,7 +55,8 @@ std::string column_key(std::string_view title) {
 
 bool is_whole_header(const std::vector<std::string>& titles) {
   const std::vector<std::string> keys = keys_of(titles);
-  return has(keys, "shape") || (has(keys, "m") && has(keys, "n") && has(keys, "k"));
+  return has(keys, "shape") || has(keys, "conv_input") ||
+         (has(keys, "m") && has(keys, "n") && has(keys, "k"));
 }
 
 size_t count_known_titles(const std::vector<std::string>& titles) {
@@ -83,7 +84,7 @@ CsvHeader parse_csv_header(const std::vector<std::string>& titles) {
     header.ignored.push_back(titles[i]);
   }
   for (const char* size : {"m", "n", "k"}) {
-    if (!has(keys, "shape") && !has(keys, size)) {
+    if (!has(keys, "shape") && !has(keys, "conv_input") && !has(keys, size)) {
       throw InputError(fmt::format("the header has no column {}", size));
     }
   }

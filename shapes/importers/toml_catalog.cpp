@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "harness/gemm/convolution_fields.h"
 #include "harness/gemm/errors.h"
 #include "harness/gemm/text.h"
 #include "shapes/model_sets.h"
@@ -49,6 +50,13 @@ Fields checked(const Fields& field) {
   if (field.contains("types") && spelt.contains("a_type")) {
     // As with --types, B follows A, whatever the defaults say of B.
     spelt.emplace("b_type", spelt.at("a_type"));
+  }
+  if (spelt.contains("layout") && is_tensor_layout(spelt.at("layout"))) {
+    parse_tensor_layouts(spelt.at("layout"));
+    return spelt;
+  }
+  if (describes_convolution(spelt)) {
+    return spelt;  // Each part of a geometry depends on the others.
   }
   // The problem around it is empty, which any stride suits, and takes a complex alpha.
   canonical_row(

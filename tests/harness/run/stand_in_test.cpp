@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include <random>
+#include <utility>
 
 namespace gemmbench {
 namespace {
@@ -24,6 +25,27 @@ TEST(StandIn, KeepsTheRemaindersAndMeetsTheBudget) {
     EXPECT_GE(shape.batch, std::min<int64_t>(problem.batch, 2));
     EXPECT_GE(shape.m, std::min<int64_t>(problem.m, 128));
     EXPECT_LE(2 * shape.batch * shape.m * shape.n * shape.k, 100'000'000);
+  }
+}
+
+TEST(StandIn, AConvolutionKeepsItsFilterAndTileRemainders) {
+  for (const auto direction :
+       {Direction::forward, Direction::backward_data, Direction::backward_weights}) {
+    const SpatialAxis axis{.input = 56, .filter = 3, .pad = 1, .stride = 2};
+    const Problem full = convolution_problem({.direction = direction,
+                                              .images = 128,
+                                              .in_channels = 520,
+                                              .out_channels = 1000,
+                                              .axes = {{{}, axis, axis}}},
+                                             {});
+    const Problem small = stand_in_convolution(full, {64, 64, 32}, 1e8);
+    EXPECT_LE(flops(small), 1e8);
+    EXPECT_EQ(std::tuple(small.m % 64, small.n % 64, small.k % 32),
+              std::tuple(full.m % 64, full.n % 64, full.k % 32));
+    SpatialAxis kept = small.convolution.value().axes[2];
+    EXPECT_EQ(std::exchange(kept.input, 56) % 2, 0);
+    EXPECT_EQ(kept, axis);
+    EXPECT_EQ(stand_in_convolution(full, {64, 64, 32}, 1e15), full);
   }
 }
 
