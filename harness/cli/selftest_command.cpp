@@ -91,8 +91,8 @@ std::vector<Subject> right_subjects(const RunSettings& base,
   constexpr int real_weight = 4;
   subjects.push_back({"cpu reference", with_kernel(base, "cpu", "reference")});
   subjects.push_back({"cpu tuned", with_kernel(base, "cpu", "tuned"), {}, real_weight});
-  subjects.push_back(
-      {"oneDNN", with_kernel(base, "cpu", "onednn"), {"f32", "bf16", "u8,i8", "i8"}, real_weight});
+  // Its integer sums are not right: they saturate without VNNI, and some are rounded with it.
+  subjects.push_back({"oneDNN", with_kernel(base, "cpu", "onednn"), {"f32", "bf16"}, real_weight});
   for (const std::string& library : libraries) {
     subjects.push_back(
         {library, with_kernel(base, "cpu", "library"), {"f32", "f64", "c32", "c64"}, real_weight});

@@ -93,10 +93,14 @@ Problem random_blas_problem(Random& random, std::span<const std::string> types) 
   const auto size = [&](int most_bits) {
     return random.below((int64_t{1} << random.between(1, most_bits)) + 2);
   };
-  problem.batch = pick(random, {1, 1, 1, 3});
-  problem.m = size(8);
-  problem.n = size(8);
-  problem.k = size(11);
+  // A library's own fallback can take seconds for more.
+  constexpr double most_flops = 0x1p22;
+  do {
+    problem.batch = pick(random, {1, 1, 1, 3});
+    problem.m = size(8);
+    problem.n = size(8);
+    problem.k = size(11);
+  } while (flops(problem) > most_flops);
   scramble(problem, random);
   return problem;
 }
