@@ -61,20 +61,21 @@ def test_iree_over_gemma(run, require_module):
 @pytest.fixture
 def triton(run, require_module):
     require_module("triton")
-    problem = ("--shape", "1024x512x512", "--types", "mxfp4", "--kernel", "all")
+    problem = ("--shape", "1024x512x512", "--kernel", "all")
     return lambda *options: run("rocm", "triton/rocm.toml", *problem, *options).cases
 
 
 @pytest.mark.full
-def test_triton_compiles_every_block_for_gfx950_without_a_gpu(triton):
-    cases = triton("--target", "gfx950", "--device", "none")
-    assert [case["status"] for case in cases] == ["compiled"] * 6
+@pytest.mark.parametrize("types", ["mxfp4", "mxfp8,mxfp4"])
+def test_triton_for_gfx950_compiles_and_passes_on_the_emulator(triton, types):
+    """Another compiler's idea of the scaled MFMA's layout also tests the emulator's."""
+    cases = triton("--target", "gfx950", "--device", "emulated", "--types", types)
+    assert [case["status"] for case in cases] == ["pass"] * 6
     for case in cases:
         assert min(case["compile_s"], case["ir_lines"], case["matrix_instructions"]) > 0
 
 
 @pytest.mark.full
-def test_tritons_failure_for_gfx942_is_a_compile_error(triton):
-    cases = triton("--target", "gfx942", "--device", "none")
-    failed = [case for case in cases if case["status"] == "compile-error"]
-    assert failed and all("error" in case["message"] for case in failed)
+def test_tritons_failure_in_lowering_for_gfx942_is_a_compile_error(triton):
+    largest = triton("--target", "gfx942", "--device", "none", "--types", "mxfp4")[-1]
+    assert largest["status"] == "compile-error" and "Unsupported DotScaleOp" in largest["message"]

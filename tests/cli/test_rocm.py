@@ -160,3 +160,13 @@ def test_each_mx_block_and_stage_count_passes_or_does_not_fit(rocm, target):
     for case in cases:
         fits = target == "gfx950" or "KiB of LDS" not in case.get("message", "")
         assert case["status"] == ("pass" if fits else "unsupported"), case["message"]
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("target", TARGETS)
+def test_default_kernels_for_large_problems_pass_without_spills(rocm, target):
+    """Ragged transposed operands are loaded code by code, which takes the most registers."""
+    types = ["f32", "f64", "f16", "i8", "e4m3fnuz", "mxfp8", "mxfp6_e2m3", "nvfp4", "bf16,mxfp4"]
+    shapes = ["8192x8192x4096,layout=nt", "8193x8195x4096,layout=tn"]
+    problems = [f"--case=shape={shape},types={each}" for shape in shapes for each in types]
+    assert_all_pass(rocm("--target", target, *problems).cases)

@@ -7,8 +7,17 @@
 namespace gemmbench::rocm::emulator {
 namespace {
 
+/// Kernels decode every narrow code through this, so it has no call and no branch.
+float widened(u16 code) {
+  const u32 magnitude = code & 0x7fffU;
+  const u32 subnormal =
+      std::bit_cast<u32>(static_cast<float>(static_cast<i32>(magnitude)) * 0x1p-24F);
+  const u32 rebiased = (magnitude << 13) + ((magnitude < 0x7c00 ? 127 - 15 : 255 - 31) << 23);
+  return std::bit_cast<float>((magnitude < 0x400 ? subnormal : rebiased) | (code & 0x8000U) << 16);
+}
+
 double from_f16(u16 code) {
-  return decode(Format::f16, code);
+  return widened(code);
 }
 
 u16 to_f16(double value) {
@@ -70,7 +79,7 @@ VectorTable real_operations() {
       {"v_mul_f16", op([](u16 x, u16 y) { return to_f16(from_f16(x) * from_f16(y)); })},
       {"v_fma_f16",
        op([](u16 x, u16 y, u16 z) { return to_f16(from_f16(x) * from_f16(y) + from_f16(z)); })},
-      {"v_cvt_f32_f16", op([](u16 x) { return static_cast<float>(from_f16(x)); })},
+      {"v_cvt_f32_f16", op([](u16 x) { return widened(x); })},
       {"v_cvt_f16_f32", op([](float x) { return to_f16(x); })},
       {"v_cvt_pk_f16_f32", op([](float x, float y) { return to_f16(x) | u32{to_f16(y)} << 16; })},
       {"v_cvt_pk_bf16_f32", op([](float x, float y) -> u32 {

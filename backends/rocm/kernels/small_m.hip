@@ -31,8 +31,8 @@ INLINE void load_values(const Lines& lines, u32 line, u32 at, u32 k, Sum (&value
   float scale = 1;
   if constexpr (storage.scale_block > 0) {
     const u32 blocks = (k + storage.scale_block - 1) / storage.scale_block;
-    scale = decode_real(storage.scale_format,
-                        lines.scales[u64(line) * blocks + at / storage.scale_block]);
+    scale =
+        value_of(storage.scale_format, lines.scales[u64(line) * blocks + at / storage.scale_block]);
   }
 #pragma unroll
   for (int load = 0; load < depth / load_depth; ++load) {
@@ -45,7 +45,7 @@ INLINE void load_values(const Lines& lines, u32 line, u32 at, u32 k, Sum (&value
       } else if constexpr (C_FORMAT == I32) {
         value = decode_integer(storage.format, codes.field(i * bits, bits));
       } else {
-        value = decode_real(storage.format, codes.field(i * bits, bits)) * scale;
+        value = value_of(storage.format, codes.field(i * bits, bits)) * scale;
       }
     }
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "decoding.h"
 #include "lds_tile.h"
 
 /// What is compiled in about how an operand is stored.
@@ -143,8 +144,8 @@ class StridedLoader {
 
   /// Exact: a code times its scale has at most six significant bits.
   static inline __attribute__((device)) u32 to_bf16_pair(u32 first, u32 second, float scale) {
-    const u32 low = FLOAT_BITS(decode_real(storage.format, first) * scale);
-    const u32 high = FLOAT_BITS(decode_real(storage.format, second) * scale);
+    const u32 low = FLOAT_BITS(value_of(storage.format, first) * scale);
+    const u32 high = FLOAT_BITS(value_of(storage.format, second) * scale);
     return __builtin_amdgcn_perm(high, low, 0x07060302);
   }
 
@@ -156,7 +157,7 @@ class StridedLoader {
       static_assert(Tile::format == BF16 && bits <= 8);
       float scale = 1;
       if (applies_scales && has_scales_) {
-        scale = decode_real(storage.scale_format, scale_codes_[i * piece_lines + line]);
+        scale = value_of(storage.scale_format, scale_codes_[i * piece_lines + line]);
       }
 #pragma unroll
       for (int at = 0; at < piece_depth; at += 2) {

@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include <cstdio>
+#include <numeric>
 #include <random>
 
 #include "backends/rocm/emulator/instruction.h"
@@ -129,6 +130,19 @@ TEST(Emulator, MatrixInstructionsHaveTheLayoutsOfAmdsCalculator) {
     }
   }
   EXPECT_EQ(tested, 37);
+}
+
+TEST(Emulator, EveryF16IsWidenedToItsValue) {
+  const Target& target = *find_target("gfx942");
+  const auto wave = make_wave(target);
+  for (uint32_t first = 0; first < 1 << 16; first += 64) {
+    std::iota(wave->v[1].begin(), wave->v[1].end(), first);
+    run(*wave, "v_cvt_f32_f16_e32 v0, v1", target);
+    for (uint32_t lane = 0; lane < 64; ++lane) {
+      const double value = std::bit_cast<float>(wave->v[0][lane]);
+      ASSERT_THAT(value, ::testing::NanSensitiveDoubleEq(decode(Format::f16, first + lane)));
+    }
+  }
 }
 
 TEST(Emulator, WhatItDoesNotModelIsUnsupported) {
