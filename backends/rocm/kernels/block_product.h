@@ -108,7 +108,9 @@ class BlockProduct {
 
   INLINE void multiply(TileA tile_a, TileB tile_b) {
     const u32 line = lane_index() % side;
-#pragma unroll
+    // A WMMA fragment takes eight registers, and clang would read those of every depth at once.
+    constexpr int unrolled = wave_size == 32 ? 1 : tiling.k / Core::depth;
+#pragma unroll unrolled
     for (int k = 0; k < tiling.k; k += Core::depth) {
       typename Core::Fragment b[repeat_n];
 #pragma unroll
