@@ -105,8 +105,7 @@ std::optional<std::string> next_joined(Input& input) {
   while (const auto line = input.next_line()) {
     const std::string_view piece = trim(line->substr(0, line->find('#')));
     const bool goes_on = piece.ends_with('\\');
-    joined =
-        std::move(joined).value_or("").append(piece.substr(0, piece.size() - (goes_on ? 1 : 0)));
+    (joined ? *joined : joined.emplace()).append(piece.substr(0, piece.size() - (goes_on ? 1 : 0)));
     if (!goes_on || joined->size() > Input::max_line_bytes) {
       break;
     }

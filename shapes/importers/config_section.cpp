@@ -17,6 +17,18 @@ constexpr int max_depth = 32;
   throw InputError(fmt::format("{} must be {}, not {}", key, expected, value.dump()));
 }
 
+/// The parser can tell the depth as it goes, but then takes quadratic time over a list of objects.
+void check_depth(const json& value, int depth) {
+  if (depth > max_depth) {
+    throw InputError(fmt::format("the JSON is nested more than {} deep", max_depth));
+  }
+  if (value.is_structured()) {
+    for (const json& member : value) {
+      check_depth(member, depth + 1);
+    }
+  }
+}
+
 std::string text_of(const std::string& key, const json& value) {
   if (!value.is_string()) {
     refuse(key, "text", value);
@@ -48,14 +60,9 @@ std::vector<Value> list_of(const json& object, const std::string& key,
 }  // namespace
 
 ConfigSection ConfigSection::parse(std::string_view text) {
-  const auto check_depth = [](int depth, json::parse_event_t, json&) {
-    if (depth > max_depth) {
-      throw InputError(fmt::format("the JSON is nested more than {} deep", max_depth));
-    }
-    return true;
-  };
   try {
-    auto object = std::make_shared<json>(json::parse(text, check_depth));
+    auto object = std::make_shared<json>(json::parse(text));
+    check_depth(*object, 0);
     if (!object->is_object()) {
       throw InputError("the JSON is not an object");
     }

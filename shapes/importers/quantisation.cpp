@@ -25,11 +25,17 @@ std::string expression_of(const std::string& pattern) {
 }  // namespace
 
 ModuleSet::ModuleSet(const std::vector<std::string>& patterns) {
-  if (patterns.empty()) {
+  std::vector<std::string> expressions;
+  for (const std::string& pattern : patterns) {
+    if (pattern == "Linear" || pattern.find_first_of("*:") != std::string::npos) {
+      expressions.push_back(expression_of(pattern));
+    } else {
+      names_.insert(pattern);
+    }
+  }
+  if (expressions.empty()) {
     return;
   }
-  std::vector<std::string> expressions;
-  std::ranges::transform(patterns, std::back_inserter(expressions), expression_of);
   RE2::Options options(RE2::Quiet);
   options.set_max_mem(int64_t{128} << 20);  // Some files name thousands of experts.
   expression_ = std::make_shared<RE2>(fmt::format("{}", fmt::join(expressions, "|")), options);
@@ -43,9 +49,23 @@ bool ModuleSet::contains(const std::string& module) const {
   // Where the decoder sits depends on whether the model also sees, and on transformers' version.
   constexpr std::array roots = {"", "model.", "model.language_model.", "language_model.",
                                 "language_model.model."};
-  return expression_ && std::ranges::any_of(roots, [&](const char* root) {
-           return RE2::PartialMatch(root + module, *expression_);
-         });
+  return std::ranges::any_of(roots, [&](const char* root) {
+    const std::string path = root + module;
+    return is_named(path) || (expression_ && RE2::PartialMatch(path, *expression_));
+  });
+}
+
+bool ModuleSet::is_named(const std::string& path) const {
+  const std::vector<std::string> parts = split(path, '.');
+  for (size_t first = 0; first < parts.size() && !names_.empty(); ++first) {
+    std::string name;
+    for (size_t last = first; last < parts.size(); ++last) {
+      if (names_.contains(name.append(last == first ? "" : ".").append(parts[last]))) {
+        return true;
+      }
+    }
+  }
+  return false;
 }
 
 Quantisation::Types Quantisation::types_of(const std::string& module) const {

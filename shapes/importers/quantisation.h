@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <string>
+#include <unordered_set>
 #include <vector>
 
 namespace re2 {
@@ -22,6 +23,9 @@ class ModuleSet {
   bool contains(const std::string& module) const;
 
  private:
+  bool is_named(const std::string& path) const;
+
+  std::unordered_set<std::string> names_;  ///< the patterns without wildcards
   std::shared_ptr<const re2::RE2> expression_;
 };
 

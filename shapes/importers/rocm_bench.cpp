@@ -240,6 +240,7 @@ std::optional<std::string_view> next_command(std::string_view& line) {
   }
   const std::string_view command = first_command(line.substr(*start));
   line.remove_prefix(*start + command.size());
+  line.remove_prefix(std::min(line.find_first_not_of(";& \t"), line.size()));
   line = line.substr(0, line.find('#'));
   return command;
 }

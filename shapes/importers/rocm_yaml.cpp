@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <re2/re2.h>
+#include <yaml-cpp/depthguard.h>
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
@@ -114,7 +115,7 @@ class Expander {
     int64_t last = 0;
     std::string step;
     if (!RE2::FullMatch(text, range, &first, &last, &step)) {
-      spend(text.size() / 16);
+      spend(4 + text.size() / 16);
       return {{{key, text}}};
     }
     Rows rows;
@@ -228,6 +229,9 @@ void read_rocm_yaml(Input& input, Catalog& catalog) {
         read_test(test, defaults, source.enter(test.Mark().line), expander, catalog, tally);
       }
     }
+  } catch (const YAML::DeepRecursion& error) {
+    catalog.reject(source.enter(error.mark.line),
+                   fmt::format("nested more than {} deep", max_depth));
   } catch (const YAML::Exception& error) {
     catalog.reject(source.enter(error.mark.line), error.msg);
   }

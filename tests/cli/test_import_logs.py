@@ -130,6 +130,9 @@ def test_top_keeps_the_most_work(gemmbench):
         ("2x3:3x4\n2x3:4x5", "input:2: expected [Bx]MxK:[Bx]KxN"),
         ("--batch=input", "8 deep"),
         ("- function: gemm\n  M: 1..999999999", "input:1: the lists and ranges give more"),
+        pytest.param("Tests: " + "[" * 10_000, "32 deep", id="deep"),
+        pytest.param(GEMM + " -m 1" * 300_000, "input:1: the line is longer than 1", id="long"),
+        pytest.param("Tests:\n" + "# many comments\n" * 300_000, "limited to 4", id="large"),
         ("rocblas-bench -f gemv -m 4", "there is no GEMM in it"),
     ],
 )
@@ -145,11 +148,11 @@ def test_calls_that_differ_only_in_what_is_ignored_are_one(gemmbench):
 def test_a_script_may_name_the_program_by_a_variable_and_run_it_twice_on_a_line(gemmbench):
     script = f"""
         bench=./rocblas-bench
-        ${{bench}} -f gemm -m 1 -n 2 -k 3 $more
+        ${{bench}} -f gemm -m 1 -n 2 -k 3 $more; $bench -f gemm -m 1 -n 2 -k 3
         {GEMM} -i 1; {GEMM} --beta 2 && {GEMM} # {GEMM} --beta 3
     """
     rows, notes = read(gemmbench, write(gemmbench, script))
-    assert cells(rows, "m beta count") == ["1 - 1", "4 - 2", "4 2 1"]
+    assert cells(rows, "m beta count") == ["1 - 2", "4 - 2", "4 2 1"]
     assert "left out the shell's $more" in notes
 
 

@@ -73,7 +73,7 @@ def test_a_step_holds_each_weight_once(gemmbench, name, parameters, norms):
         ('{"model_type": "llama", "num_hidden_layers": 1e9}', "limit of 1024"),
         ('{"model_type": "llama", "quantization_config": {"quant_method": "new"}}', "'new'"),
         ('{"model_type": "llama",\n oops}', "line 2"),
-        pytest.param('{"a":' + "[" * 100_000, "32 deep", id="deep"),
+        pytest.param('{"a":' + "[" * 100_000 + "]" * 100_000 + "}", "32 deep", id="deep"),
     ],
 )
 def test_nothing_is_guessed(gemmbench, text, message):
