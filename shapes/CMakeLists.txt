@@ -29,6 +29,7 @@ gemmbench_library(
           importers/linalg_op.cpp
           importers/line_log.cpp
           importers/logged_gemm.cpp
+          importers/miopen_driver.cpp
           importers/mlir.cpp
           importers/mlir_body.cpp
           importers/mlir_lexer.cpp

@@ -10,6 +10,7 @@ namespace {
 class CommandDevice : public Device {
  public:
   std::vector<std::string> kernels(const Problem& /*problem*/) override { return {}; }
+  std::vector<std::string> convolution_kernels(const Problem& /*problem*/) override { return {}; }
 
   Plan plan(const Problem& /*problem*/, const Problem* /*stands_for*/, Plan draft,
             Facts& /*facts*/) override {

@@ -27,9 +27,19 @@ class CpuDevice : public Device {
     add("tuned", make_tuned_kernel(options));
     add("reference", make_reference_kernel(options));
     add("onednn", make_onednn_kernel(options));
+    add("onednn-plain", make_plain_onednn_kernel());
   }
 
-  std::vector<std::string> kernels(const Problem& /*problem*/) override { return names_; }
+  std::vector<std::string> kernels(const Problem& problem) override {
+    std::vector<std::string> names = names_;
+    std::erase_if(names,
+                  [&](const std::string& name) { return !kernels_.at(name)->takes(problem); });
+    return names;
+  }
+
+  std::vector<std::string> convolution_kernels(const Problem& problem) override {
+    return kernels(problem);
+  }
 
   Plan plan(const Problem& problem, const Problem* /*stands_for*/, Plan draft,
             Facts& facts) override {

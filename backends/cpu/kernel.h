@@ -12,6 +12,8 @@ class Kernel {
  public:
   virtual ~Kernel() = default;
 
+  /// Whether it is offered problems of this kind; `plan` may still refuse them.
+  virtual bool takes(const Problem& problem) const { return !problem.convolution; }
   /// Adds the contract and the buffers to `plan`, or throws Unsupported.
   virtual void plan(const Problem& problem, Plan& plan, Facts& facts) = 0;
   virtual std::unique_ptr<Program> load(const Problem& problem, const Plan& plan) = 0;
@@ -21,9 +23,14 @@ std::unique_ptr<Kernel> make_tuned_kernel(const BackendOptions& options);
 
 /// Takes every type and stride, and sums in f64 or wrapping integers.
 std::unique_ptr<Kernel> make_reference_kernel(const BackendOptions& options);
+std::unique_ptr<Program> load_reference_convolution(const Problem& problem, int threads);
 
 /// oneDNN is opened when the first problem is planned; without it, all are unsupported.
 std::unique_ptr<Kernel> make_onednn_kernel(const BackendOptions& options);
+
+/// Only for convolutions: gives oneDNN the tensors as they are, where the other lets it reorder
+/// them.
+std::unique_ptr<Kernel> make_plain_onednn_kernel();
 
 /// Calls the entries of a recipe's shared object.
 std::unique_ptr<Kernel> make_recipe_kernel(const BackendOptions& options);

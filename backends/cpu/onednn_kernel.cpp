@@ -1,10 +1,10 @@
+#include "backends/cpu/onednn_kernel.h"
+
 #include <fmt/format.h>
 
 #include <array>
 #include <optional>
 
-#include "backends/cpu/kernel.h"
-#include "backends/cpu/onednn_library.h"
 #include "backends/support/blas_mapping.h"
 #include "backends/support/host_program.h"
 
@@ -13,30 +13,6 @@ namespace {
 
 using Handle = OneDnn::Handle;
 using Use = OneDnn::Use;
-
-OneDnn::DataType data_type(const OneDnn& dnn, const Type& type) {
-  using enum OneDnn::DataType;
-  struct Row {
-    Format format;
-    OneDnn::DataType type;
-    int since_version;
-  };
-  static constexpr Row rows[] = {
-      {Format::f32, f32, 2}, {Format::f16, f16, 2},        {Format::bf16, bf16, 2},
-      {Format::i32, s32, 2}, {Format::i8, s8, 2},          {Format::u8, u8, 2},
-      {Format::f64, f64, 3}, {Format::e4m3fn, f8_e4m3, 3}, {Format::e5m2, f8_e5m2, 3},
-  };
-  if (type.is_scaled()) {
-    throw Unsupported(
-        fmt::format("{} has scales, which the onednn kernel does not pass on", to_string(type)));
-  }
-  for (const Row& row : rows) {
-    if (row.format == type.element && row.since_version <= dnn.major_version()) {
-      return row.type;
-    }
-  }
-  throw Unsupported(fmt::format("{} has no {}", dnn.version(), to_string(type)));
-}
 
 /// Refuses what oneDNN would accept but defines otherwise than a Problem does.
 void require_same_meaning(const Problem& problem) {
@@ -49,7 +25,7 @@ void require_same_meaning(const Problem& problem) {
 }
 
 Handle describe_operand(const OneDnn& dnn, const Problem& problem, Role role, bool any_layout) {
-  const OneDnn::DataType type = data_type(dnn, problem.operand(role).type);
+  const OneDnn::DataType type = onednn_type(dnn, problem.operand(role).type);
   // The mapping settles the strides of axes of length 1, from which oneDNN infers the layout.
   const BlasCall call = map_to_blas(problem);
   const BlasMatrix& matrix = call.matrix(role);
@@ -74,7 +50,7 @@ struct Matmul {
         descriptor(dnn.describe_matmul(a, describe_operand(dnn, problem, Role::b, prepacked), c,
                                        static_cast<float>(problem.alpha.real()),
                                        static_cast<float>(problem.beta.real()))),
-        weights(dnn.weights_layout(descriptor)) {}
+        weights(dnn.layout_in(descriptor, Use::weights)) {}
 
   Handle a;
   Handle b;
@@ -120,25 +96,34 @@ class OneDnnProgram : public HostProgram {
 
 class OneDnnKernel : public Kernel {
  public:
-  explicit OneDnnKernel(bool prepack) : prepack_(prepack) {}
+  OneDnnKernel(bool prepack, bool reorders) : prepack_(prepack), reorders_(reorders) {}
+
+  bool takes(const Problem& problem) const override { return reorders_ || problem.convolution; }
 
   void plan(const Problem& problem, Plan& plan, Facts& facts) override {
     const OneDnn& dnn = library();
     facts.text("kernel_version", dnn.version());
+    // x86's instructions for bf16 products and conversions treat subnormals as zero.
+    for (const Role role : {Role::a, Role::b, Role::c}) {
+      plan.contract.flushes_subnormals |= problem.operand(role).type.element == Format::bf16;
+    }
+    if (problem.convolution) {
+      plan_onednn_convolution(dnn, problem, reorders_, prepack_, plan, facts);
+      return;
+    }
     require_same_meaning(problem);
     const bool prepacked = prepack_ && problem.b.constant;
     const Matmul matmul(dnn, problem, prepacked);
     facts.text("plan", dnn.implementation(matmul.descriptor));
     plan.prepacked_bytes = prepacked ? dnn.bytes(matmul.weights) : 0;
-    // x86's instructions for bf16 products and conversions treat subnormals as zero.
-    for (const Role role : {Role::a, Role::b, Role::c}) {
-      plan.contract.flushes_subnormals |= problem.operand(role).type.element == Format::bf16;
-    }
     // They take k in pairs, and with an odd K an infinity can come out as NaN.
     plan.contract.keeps_infinities = problem.a.type.element != Format::bf16 || problem.k % 2 == 0;
   }
 
   std::unique_ptr<Program> load(const Problem& problem, const Plan& plan) override {
+    if (problem.convolution) {
+      return load_onednn_convolution(library(), problem, reorders_, plan);
+    }
     const bool prepacked = plan.prepacked_bytes > 0;
     return std::make_unique<OneDnnProgram>(library(), Matmul(library(), problem, prepacked),
                                            prepacked);
@@ -157,13 +142,42 @@ class OneDnnKernel : public Kernel {
   }
 
   bool prepack_;
+  bool reorders_;
   std::optional<OneDnn> library_;
 };
 
 }  // namespace
 
+OneDnn::DataType onednn_type(const OneDnn& dnn, const Type& type) {
+  using enum OneDnn::DataType;
+  struct Row {
+    Format format;
+    OneDnn::DataType type;
+    int since_version;
+  };
+  static constexpr Row rows[] = {
+      {Format::f32, f32, 2}, {Format::f16, f16, 2},        {Format::bf16, bf16, 2},
+      {Format::i32, s32, 2}, {Format::i8, s8, 2},          {Format::u8, u8, 2},
+      {Format::f64, f64, 3}, {Format::e4m3fn, f8_e4m3, 3}, {Format::e5m2, f8_e5m2, 3},
+  };
+  if (type.is_scaled()) {
+    throw Unsupported(
+        fmt::format("{} has scales, which the onednn kernel does not pass on", to_string(type)));
+  }
+  for (const Row& row : rows) {
+    if (row.format == type.element && row.since_version <= dnn.major_version()) {
+      return row.type;
+    }
+  }
+  throw Unsupported(fmt::format("{} has no {}", dnn.version(), to_string(type)));
+}
+
 std::unique_ptr<Kernel> make_onednn_kernel(const BackendOptions& options) {
-  return std::make_unique<OneDnnKernel>(options.prepack);
+  return std::make_unique<OneDnnKernel>(options.prepack, true);
+}
+
+std::unique_ptr<Kernel> make_plain_onednn_kernel() {
+  return std::make_unique<OneDnnKernel>(false, false);
 }
 
 }  // namespace gemmbench::cpu

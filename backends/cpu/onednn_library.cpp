@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <vector>
 
 #include "harness/gemm/errors.h"
@@ -19,7 +20,8 @@ constexpr int engine_cpu = 1;
 constexpr unsigned stream_in_order = 1;
 constexpr int format_tag_any = 1;
 constexpr int query_implementation = 8;
-constexpr int query_weights_layout = 131;
+constexpr int forward_training = 64;
+constexpr int convolution_direct = 1;
 constexpr int eltwise_linear_v2 = 0x7f;
 constexpr int eltwise_linear_v3 = 0x26;
 using Dimensions = std::array<int64_t, 12>;
@@ -30,9 +32,10 @@ struct Version {
   int patch;
 };
 
-/// In version 2 the caller holds descriptors, as structs. The larger of ours has 2,800 bytes.
+/// In version 2 the caller holds descriptors, as structs. The largest of ours has under 6,000
+/// bytes.
 OneDnn::Handle make_v2_descriptor() {
-  return std::make_shared<std::array<int64_t, 512>>();
+  return std::make_shared<std::array<int64_t, 1024>>();
 }
 
 Dimensions padded(std::span<const int64_t> values) {
@@ -148,22 +151,80 @@ OneDnn::Handle OneDnn::describe_matmul(const Handle& a, const Handle& b, const H
                 attributes.get(), engine_.get(), /*hint=*/none);
 }
 
+/// A backward direction is given the descriptor of the forward one.
+OneDnn::Handle OneDnn::describe_direction(const Convolution& convolution, Direction direction,
+                                          void* input, void* filter, void* output,
+                                          void* forward) const {
+  Dimensions strides{};
+  Dimensions gaps{};  // A dilation of 1 leaves no gap between taps.
+  Dimensions pads{};
+  for (int i = 0; i < convolution.rank; ++i) {
+    const SpatialAxis& axis = convolution.axes[3 - convolution.rank + i];
+    strides[i] = axis.stride;
+    gaps[i] = axis.dilation - 1;
+    pads[i] = axis.pad;
+  }
+  const void* none = nullptr;
+  const auto describe = [&](std::string_view name, auto... leading) {
+    if (major_ == 3) {
+      const auto ending_with = [&](auto... trailing) {
+        return create(fmt::format("dnnl_convolution_{}_primitive_desc_create", name).c_str(),
+                      "dnnl_primitive_desc_destroy", engine_.get(), leading..., output,
+                      strides.data(), gaps.data(), pads.data(), pads.data(), trailing...);
+      };
+      return forward == nullptr ? ending_with(/*attributes=*/none) : ending_with(forward, none);
+    }
+    const Handle operation = make_v2_descriptor();
+    call(fmt::format("dnnl_dilated_convolution_{}_desc_init", name).c_str(), operation.get(),
+         leading..., output, strides.data(), gaps.data(), pads.data(), pads.data());
+    return create("dnnl_primitive_desc_create", "dnnl_primitive_desc_destroy", operation.get(),
+                  /*attributes=*/none, engine_.get(), forward);
+  };
+  if (direction == Direction::forward) {
+    return describe("forward", forward_training, convolution_direct, input, filter, /*bias=*/none);
+  }
+  return direction == Direction::backward_data
+             ? describe("backward_data", convolution_direct, input, filter)
+             : describe("backward_weights", convolution_direct, input, filter, /*bias=*/none);
+}
+
+OneDnn::Handle OneDnn::describe_convolution(const Convolution& convolution,
+                                            std::span<const Handle, 3> layouts) const {
+  const Direction direction = convolution.direction;
+  const bool for_weights = direction == Direction::backward_weights;
+  void* input = layouts[direction == Direction::forward ? 0 : (for_weights ? 1 : 2)].get();
+  void* filter = layouts[for_weights ? 2 : 1].get();
+  void* output = layouts[direction == Direction::forward ? 2 : 0].get();
+  const Handle forward =
+      describe_direction(convolution, Direction::forward, input, filter, output, nullptr);
+  return direction == Direction::forward
+             ? forward
+             : describe_direction(convolution, direction, input, filter, output, forward.get());
+}
+
 OneDnn::Handle OneDnn::describe_reorder(const Handle& from, const Handle& to) const {
   const void* attributes = nullptr;
   return create("dnnl_reorder_primitive_desc_create", "dnnl_primitive_desc_destroy", from.get(),
                 engine_.get(), to.get(), engine_.get(), attributes);
 }
 
-std::string OneDnn::implementation(const Handle& matmul) const {
+std::string OneDnn::implementation(const Handle& descriptor) const {
   const char* name = "";
-  call("dnnl_primitive_desc_query", matmul.get(), query_implementation, 0, &name);
+  call("dnnl_primitive_desc_query", descriptor.get(), query_implementation, 0, &name);
   return name;
 }
 
-OneDnn::Handle OneDnn::weights_layout(const Handle& matmul) const {
+OneDnn::Handle OneDnn::layout_in(const Handle& descriptor, Use use) const {
+  static const std::map<Use, int> queries = {
+      {Use::source, 129},           {Use::source_gradient, 130}, {Use::weights, 131},
+      {Use::weights_gradient, 132}, {Use::destination, 133},     {Use::destination_gradient, 134}};
   const auto query = library_.require<void*(void*, int, int)>("dnnl_primitive_desc_query_md");
   // The layout is a part of the descriptor, so it shares that one's owner.
-  return {matmul, query(matmul.get(), query_weights_layout, 0)};
+  return {descriptor, query(descriptor.get(), queries.at(use), 0)};
+}
+
+bool OneDnn::is_same_layout(const Handle& one, const Handle& other) const {
+  return library_.require<int(void*, void*)>("dnnl_memory_desc_equal")(one.get(), other.get()) != 0;
 }
 
 int64_t OneDnn::bytes(const Handle& layout) const {

@@ -100,11 +100,16 @@ class ReferenceKernel : public Kernel {
  public:
   explicit ReferenceKernel(int threads) : threads_(threads) {}
 
+  bool takes(const Problem& /*problem*/) const override { return true; }
+
   void plan(const Problem& /*problem*/, Plan& plan, Facts& /*facts*/) override {
     plan.tile = {tile, tile, 1};
   }
 
   std::unique_ptr<Program> load(const Problem& problem, const Plan& /*plan*/) override {
+    if (problem.convolution) {
+      return load_reference_convolution(problem, threads_);
+    }
     const FormatInfo& output = info(problem.c.type.element);
     if (output.is_integer()) {
       return std::make_unique<ReferenceProgram<uint32_t>>(problem, threads_);

@@ -1,10 +1,13 @@
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET GLOBAL libxxhash)
 
 set(vector_sources codec.cpp exact_fill.cpp exact_judge.cpp normal_fill.cpp reference.cpp
-                   sample_judge.cpp)
+                   sample_judge.cpp convolution/exact_convolution.cpp
+                   convolution/partial_convolution.cpp convolution/sampled_convolution.cpp)
 gemmbench_library(
   check
   SOURCES ${vector_sources}
+          convolution/geometry_faults.cpp
+          convolution/plane_operands.cpp
           diagnosis.cpp
           dump.cpp
           editor.cpp

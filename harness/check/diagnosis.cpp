@@ -81,6 +81,18 @@ Pattern find_region(const Findings& findings) {
   return {dense ? "one tile" : "scattered", both};
 }
 
+Pattern find_tensor_region(const Convolution& convolution, const Findings& findings) {
+  const bool is_filter = convolution.direction == Direction::backward_weights;
+  const auto words = [&](const std::vector<bool>& wrong, std::string of_image,
+                         std::string of_filter) {
+    const std::string name = is_filter ? std::move(of_filter) : std::move(of_image);
+    return Span(wrong).text(name, name + "s");
+  };
+  return {"where", fmt::format("{}; {}; {}", words(findings.batches, "image", "output channel"),
+                               words(findings.rows, "channel", "input channel"),
+                               words(findings.cols, "pixel", "tap"))};
+}
+
 bool are_errors_small(const Findings& findings) {
   double error = 0;
   double size = 0;
@@ -179,6 +191,10 @@ std::string describe(const Operands& operands, const Findings& findings,
     add(find_kind(operands, findings));
   }
   if (findings.wrong == 0 || !findings.is_complete()) {
+    return fmt::format("{}", fmt::join(lines, "\n"));
+  }
+  if (operands.problem.convolution) {
+    add(find_tensor_region(*operands.problem.convolution, findings));
     return fmt::format("{}", fmt::join(lines, "\n"));
   }
   if (const Span batches(findings.batches); batches.count < batches.extent) {

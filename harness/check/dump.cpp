@@ -6,6 +6,7 @@
 #include <fstream>
 #include <system_error>
 
+#include "harness/check/convolution/partial_convolution.h"
 #include "harness/check/diagnosis.h"
 #include "harness/check/reference.h"
 
@@ -106,6 +107,23 @@ void write_reference(const Operands& operands, const std::optional<Sample>& part
   std::ranges::for_each(values, [&](std::complex<double> value) { file.write(value); });
 }
 
+void dump_convolution_reference(const Operands& operands, const fs::path& path) {
+  const PlaneOperands planes(operands);
+  const MatrixView& c = operands.c;
+  std::vector<double> values(c.batches * c.lines * c.length);
+  convolve_partly(
+      planes, index_range(0, planes.a.length), [&](const Strip& strip, const double* sums) {
+        for (int i = 0; i < strip.count; ++i) {
+          values[(strip.batch * c.lines + strip.line_of(i)) * c.length + strip.at_of(i)] = sums[i];
+        }
+      });
+  NpyWriter file(path, Format::f64, {c.batches, c.lines, c.length});
+  for (const double value : values) {
+    file.write(operands.is_integer() ? static_cast<int32_t>(static_cast<int64_t>(value)) : value);
+  }
+  file.close();
+}
+
 void dump_reference(const Operands& operands, const Findings& findings, const fs::path& path) {
   const Problem& problem = operands.problem;
   std::optional<Sample> part;
@@ -135,13 +153,18 @@ void dump_inputs_and_reference(const Operands& operands, const Findings& finding
   fs::create_directories(folder);
   for (int side = 0; side < 2; ++side) {
     const MatrixView& view = operands.input(side);
-    dump_view(view, side == 0, folder / (side == 0 ? "a.npy" : "b.npy"));
+    dump_view(view, side == 0 || operands.problem.convolution,
+              folder / (side == 0 ? "a.npy" : "b.npy"));
     if (view.type.is_scaled()) {
       dump_view(scales_of(view), side == 0, folder / (side == 0 ? "a_scales.npy" : "b_scales.npy"));
     }
   }
   dump_view(operands.c, true, folder / "c.npy");
-  dump_reference(operands, findings, folder / "want.npy");
+  if (!operands.problem.convolution) {
+    dump_reference(operands, findings, folder / "want.npy");
+  } else if (flops(operands.problem) <= whole_reference_flops) {
+    dump_convolution_reference(operands, folder / "want.npy");
+  }
 }
 
 }  // namespace gemmbench::check

@@ -22,11 +22,24 @@ std::string describe(const Damage& damage) {
                      damage.offset);
 }
 
+/// An element of a convolution's tensor is named in NCHW order, whatever its layout.
+std::string place_of(const Findings& findings, const WrongElement& element) {
+  if (findings.pixel_grid.empty()) {
+    return fmt::format("C{}[{},{}]{}",
+                       findings.shape.batch > 1 ? fmt::format("[{}]", element.batch) : "",
+                       element.row, element.col, element.part == 1 ? ".imag" : "");
+  }
+  std::vector<int64_t> position = findings.pixel_grid;
+  int64_t rest = element.col;
+  for (size_t axis = position.size(); axis-- > 0; rest /= findings.pixel_grid[axis]) {
+    position[axis] = rest % findings.pixel_grid[axis];
+  }
+  return fmt::format("C[{},{},{}]", element.batch, element.row, fmt::join(position, ","));
+}
+
 std::string describe_elements(const Findings& findings) {
   const WrongElement& first = findings.elements.front();
-  const std::string place =
-      fmt::format("C{}[{},{}]{}", findings.shape.batch > 1 ? fmt::format("[{}]", first.batch) : "",
-                  first.row, first.col, first.part == 1 ? ".imag" : "");
+  const std::string place = place_of(findings, first);
   const bool unwritten = first.unwritten && findings.has_unwritten();
   std::string fault = unwritten ? "was not written, or comes from the poison in C or a guard"
                                 : fmt::format("is {}", first.got);

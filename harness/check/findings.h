@@ -45,7 +45,9 @@ struct Findings {
   static constexpr int map_cols = 64;
 
   Fill fill = Fill::exact;
-  Shape shape;  ///< of the output; k is not used
+  Shape shape;  ///< of the output's view; k is not used
+  /// For a convolution, the extents of the pixels that a row of that view runs over.
+  std::vector<int64_t> pixel_grid;
   int64_t judged = 0;
   int64_t wrong = 0;
   int64_t unwritten = 0;

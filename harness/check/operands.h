@@ -23,6 +23,18 @@ struct Operands {
 
   /// A for side 0, B for side 1.
   const MatrixView& input(int side) const { return side == 0 ? a : b; }
+  /// With nothing wrong so far.
+  Findings blank_findings(Fill fill, int64_t judged) const {
+    Findings findings{.fill = fill, .shape = problem.shape(), .judged = judged};
+    if (problem.convolution) {
+      const Tensor tensor = tensor_of(*problem.convolution, Role::c);
+      findings.shape = {tensor.outer, tensor.channels, tensor.pixels()};
+      findings.pixel_grid.assign(tensor.extent.end() - problem.convolution->rank,
+                                 tensor.extent.end());
+    }
+    return findings;
+  }
+
   bool is_integer() const { return info(c.type.element).is_integer(); }
   /// Inputs whose elements overlap cannot be given any structure, unless by broadcast.
   bool has_tangled_input() const { return is_tangled(a) || is_tangled(b); }

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <span>
 
+#include "harness/check/convolution/sampled_convolution.h"
 #include "harness/check/parallel.h"
 #include "harness/check/sampled_fills.h"
 
@@ -134,6 +135,9 @@ void finish(const Operands& operands, const Sums& sums, Expected& element) {
 }  // namespace
 
 std::vector<Expected> compute_reference(const Operands& operands, const Sample& sample) {
+  if (operands.problem.convolution) {
+    return compute_convolution_reference(PlaneOperands(operands), sample);
+  }
   std::vector<Expected> expected(sample.size());
   const int64_t rows = std::ssize(sample.rows);
   const int64_t cols = std::ssize(sample.cols);

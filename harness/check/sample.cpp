@@ -4,6 +4,8 @@
 #include <numeric>
 #include <span>
 
+#include "harness/check/convolution/sampled_convolution.h"
+
 namespace gemmbench::check {
 namespace {
 
@@ -89,6 +91,9 @@ std::vector<int64_t> choose_indices(int64_t extent, int64_t count, Random& rando
 
 std::vector<Round> plan_rounds(const Operands& operands, const std::vector<Fill>& fills,
                                Random& random) {
+  if (operands.problem.convolution) {
+    return plan_convolution_rounds(operands, fills, random);
+  }
   const auto share = static_cast<size_t>(fills_per_launch(operands, std::ssize(fills)));
   std::vector<Round> rounds;
   for (std::span<const Fill> left = fills; !left.empty();) {

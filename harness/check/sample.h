@@ -15,6 +15,7 @@ struct Sample {
   std::vector<int64_t> batches;
   std::vector<int64_t> rows;
   std::vector<int64_t> cols;
+  std::vector<int64_t> pixels;  ///< only for a convolution
 
   const std::vector<int64_t>& lines(int side) const { return side == 0 ? rows : cols; }
   size_t size() const { return batches.size() * rows.size() * cols.size(); }

@@ -122,8 +122,7 @@ GEMMBENCH_CLONES bool all_finite(const double* values, int count) {
 Findings judge_sample(const Operands& operands, Fill fill, std::span<const Expected> expected) {
   const MatrixView& c = operands.c;
   const int parts = part_count(c);
-  Findings findings{
-      .fill = fill, .shape = operands.problem.shape(), .judged = std::ssize(expected) * parts};
+  Findings findings = operands.blank_findings(fill, std::ssize(expected) * parts);
   const ErrorModel model(operands);
   const OutputRounding rounding(c.type.element, operands.contract);
   const bool integer = operands.is_integer();

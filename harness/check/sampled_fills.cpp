@@ -4,6 +4,8 @@
 #include <cmath>
 #include <limits>
 
+#include "harness/check/convolution/sampled_convolution.h"
+
 namespace gemmbench::check {
 namespace {
 
@@ -254,6 +256,9 @@ class SampleWriter {
 
 std::vector<Fill> sampled_fills_for(const Operands& operands) {
   const Problem& problem = operands.problem;
+  if (problem.convolution) {
+    return convolution_fills(operands);
+  }
   if (!has_product(problem) || operands.has_tangled_input()) {
     return {Fill::normal};
   }
@@ -272,6 +277,9 @@ std::vector<Fill> sampled_fills_for(const Operands& operands) {
 }
 
 void edit_inputs(const Operands& operands, const Sample& sample, Editor& editor, Random& random) {
+  if (operands.problem.convolution) {
+    return edit_convolution_inputs(operands, sample, editor, random);
+  }
   SampleWriter writer(operands, sample, editor, random);
   switch (sample.fill) {
     case Fill::cancelling:

@@ -6,6 +6,7 @@ add_executable(
   bundle_command.cpp
   command_line.cpp
   compare_command.cpp
+  conv_command.cpp
   destinations.cpp
   devices_command.cpp
   history_command.cpp

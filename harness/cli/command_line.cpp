@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
+#include <map>
 
 #include "harness/gemm/errors.h"
 #include "harness/gemm/text.h"
@@ -14,6 +15,7 @@ struct CommandLine::State {
   std::string subcommand;
   std::vector<std::string> arguments;
   std::string group = "Options";
+  std::map<std::string, std::string> aliases;
   CLI::App app;
 };
 
@@ -66,6 +68,10 @@ void CommandLine::flag(const std::string& names, const std::string& help, bool& 
   state_->app.add_flag_callback(names, [&to] { to = true; }, help)->group(state_->group);
 }
 
+void CommandLine::alias(const std::string& spelling, const std::string& name) {
+  state_->aliases[spelling] = name;
+}
+
 void CommandLine::seconds(const std::string& names, const std::string& help, double& to) {
   option(names, "S", help, [names, &to](const std::string& text) {
     to = parse_number(text, names);
@@ -97,6 +103,9 @@ void CommandLine::parse() {
   CLI::App& app = state_->app;
   try {
     std::vector<std::string> reversed(state_->arguments.rbegin(), state_->arguments.rend());
+    for (const auto& [spelling, name] : state_->aliases) {
+      std::ranges::replace(reversed, spelling, name);
+    }
     app.parse(reversed);
   } catch (const CLI::CallForHelp&) {
     fmt::print("{}", app.help());
@@ -120,6 +129,10 @@ void CommandLine::parse() {
 
 const std::string& CommandLine::program() const {
   return state_->program;
+}
+
+const std::string& CommandLine::subcommand() const {
+  return state_->subcommand;
 }
 
 std::string CommandLine::text() const {

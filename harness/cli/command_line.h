@@ -35,6 +35,9 @@ class CommandLine {
               std::vector<std::string>& to);
   void flag(const std::string& names, const std::string& help, bool& to);
 
+  /// Reads the argument `spelling` as `name`. It is for names that CLI11 refuses, such as "-!".
+  void alias(const std::string& spelling, const std::string& name);
+
   /// An option that takes a whole number in [least, most].
   template <class Integer>
   void integer(const std::string& names, const std::string& help, Integer& to, int64_t least,
@@ -52,6 +55,7 @@ class CommandLine {
   void parse();
 
   const std::string& program() const;
+  const std::string& subcommand() const;
   /// The whole command, as a shell would take it.
   std::string text() const;
 

@@ -21,6 +21,10 @@ struct Subcommand {
 };
 
 constexpr auto subcommands = std::to_array<Subcommand>({
+    {"conv", conv_command, "Run an f32 convolution, given by MIOpenDriver's flags"},
+    {"convfp16", conv_command, "Run an f16 convolution, given by the same flags"},
+    {"convbfp16", conv_command, "Run a bf16 convolution, given by the same flags"},
+    {"convint8", conv_command, "Run an i8 convolution with i32 results, given by the same flags"},
     {"shapes", shapes_command, "Print the selected problems as CSV, or list the catalogues"},
     {"devices", devices_command, "Show each backend's devices, and how to mend what is missing"},
     {"bundle", bundle_command, "Compile kernels ahead of time, for a machine with no compiler"},

@@ -15,7 +15,8 @@ void add_selection_options(CommandLine& line, Selection& selection) {
   line.option("--case", "KEY=VALUE,...", "One problem, by the CSV's column names", selection.cases);
   line.option("--types", "A[,B[,C]]", "Element types (f32); replaces a catalogue's",
               selection.types);
-  line.option("--layout", "XY", "For A and B: n, t, j (conjugate) or h (both); nt by default",
+  line.option("--layout", "XY",
+              "For A and B: n, t, j (conjugate) or h (both); nt by default. Or nchw, nhwc",
               selection.layout);
   line.option("--alpha", "X", "Factor of A * B (1)", selection.alpha);
   line.option("--beta", "X", "Factor of C (0)", selection.beta);

@@ -24,7 +24,8 @@ struct Subject {
   std::string label;
   RunSettings settings;
   std::vector<std::string> types;
-  int weight = 1;  ///< its share of the cases
+  int weight = 1;                   ///< its share of the cases
+  double convolution_products = 0;  ///< above 0: its cases are convolutions, of up to this size
 };
 
 RunSettings with_kernel(RunSettings settings, const std::string& backend, std::string_view kernel) {
@@ -93,12 +94,28 @@ std::vector<Subject> right_subjects(const RunSettings& base,
   subjects.push_back({"cpu tuned", with_kernel(base, "cpu", "tuned"), {}, real_weight});
   // Its integer sums are not right: they saturate without VNNI, and some are rounded with it.
   subjects.push_back({"oneDNN", with_kernel(base, "cpu", "onednn"), {"f32", "bf16"}, real_weight});
+  for (const char* name :
+       {"sequential", "truncating-by-16", "declared-f16", "declared-bf16-partials"}) {
+    subjects.push_back(
+        {fmt::format("{}, conv", name), with_kernel(base, model_module(), name), {}, 1, 3e4});
+  }
+  subjects.push_back({"cpu reference, conv", with_kernel(base, "cpu", "reference"), {}, 1, 1e6});
+  subjects.push_back(
+      {"oneDNN, conv", with_kernel(base, "cpu", "onednn"), {"f32", "bf16,bf16,bf16"}, 1, 1e7});
   for (const std::string& library : libraries) {
     subjects.push_back(
         {library, with_kernel(base, "cpu", "library"), {"f32", "f64", "c32", "c64"}, real_weight});
     subjects.back().settings.options.library = library;
   }
   return subjects;
+}
+
+Problem draw_problem(const Subject& subject, check::Random& random) {
+  if (subject.convolution_products > 0) {
+    return selftest::random_convolution(random, subject.types, subject.convolution_products);
+  }
+  return subject.types.empty() ? selftest::random_problem(random)
+                               : selftest::random_blas_problem(random, subject.types);
 }
 
 struct Tally {
@@ -113,9 +130,7 @@ Tally try_right_kernel(const CommandLine& line, const Subject& subject, int64_t 
   Supervisor supervisor(subject.settings);
   Tally tally;
   for (int refusals = 0; tally.cases < wanted;) {
-    const Workload workload{.problem = subject.types.empty()
-                                           ? selftest::random_problem(random)
-                                           : selftest::random_blas_problem(random, subject.types)};
+    const Workload workload{.problem = draw_problem(subject, random)};
     const Case planned = supervisor.plan({&workload, 1}).at(0);
     const Result result = supervisor.execute(planned);
     if (result.status == Status::unsupported) {

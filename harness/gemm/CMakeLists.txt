@@ -5,6 +5,7 @@ gemmbench_library(
           convolution_fields.cpp
           format.cpp
           matrix_view.cpp
+          planes.cpp
           problem.cpp
           result.cpp
           result_columns.cpp

@@ -48,7 +48,8 @@ TypePattern type_pattern(const TomlField& field) {
 /// a misplaced `requires` would go unnoticed.
 void refuse_strays(const TomlField& root) {
   for (const char* table : {"tune", "define", "settings"}) {
-    for (const char* key : {"backend", "targets", "types", "layouts", "general", "requires"}) {
+    for (const char* key :
+         {"backend", "targets", "types", "layouts", "directions", "general", "requires"}) {
       if (const TomlField stray = root[table][key]) {
         stray.fail(
             fmt::format("{} is inside [{}] here; move it above the first table", key, table));

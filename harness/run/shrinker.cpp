@@ -28,6 +28,28 @@ RunSettings trial_settings(RunSettings settings, const Case& planned, double bud
   return settings;
 }
 
+/// What the search varies. Of a convolution: groups, images, and a group's output and input
+/// channels.
+Shape searched_shape(const Problem& problem) {
+  const auto& convolution = problem.convolution;
+  return convolution ? Shape{convolution->groups, convolution->images,
+                             convolution->out_channels / convolution->groups,
+                             convolution->in_channels / convolution->groups}
+                     : problem.shape();
+}
+
+Problem at_searched_shape(const Problem& problem, const Shape& shape) {
+  if (!problem.convolution) {
+    return resized(problem, shape);
+  }
+  Convolution convolution = *problem.convolution;
+  convolution.groups = shape.batch;
+  convolution.images = shape.m;
+  convolution.out_channels = shape.batch * shape.n;
+  convolution.in_channels = shape.batch * shape.k;
+  return convolution_problem(convolution, problem);
+}
+
 /// Runs the kernel of one case on other shapes, and remembers the last on which it was wrong.
 class Trials {
  public:
@@ -68,7 +90,7 @@ class Trials {
       supervisor_.emplace(settings_);
     }
     Workload smaller = workload_;
-    smaller.problem = resized(smaller.problem, shape);
+    smaller.problem = at_searched_shape(smaller.problem, shape);
     validate(smaller.problem);
     return supervisor_->plan({&smaller, 1}).at(0);
   }
@@ -115,8 +137,9 @@ void Shrinker::shrink(const Case& planned, Result& result) {
   }
   const Stopwatch stopwatch;
   Trials trials(settings_, planned, std::min(left_s_, settings_.shrink_s / 2));
-  Shape start = result.workload.problem.shape();
-  if (!result.checked_shape.empty()) {
+  const Problem& problem = result.workload.problem;
+  Shape start = searched_shape(problem);
+  if (!result.checked_shape.empty() && !problem.convolution) {
     const Shape checked = parse_workload({{"shape", result.checked_shape}}).problem.shape();
     start = trials.fails(checked) ? checked : start;
   }
@@ -129,7 +152,7 @@ void Shrinker::shrink(const Case& planned, Result& result) {
   trials.last_wrong->backend = planned.backend;
   result.diagnosis +=
       fmt::format("{}smallest{}: at {}, {}\n  {}", result.diagnosis.empty() ? "" : "\n",
-                  trials.is_over() ? " so far" : "", to_string(smallest),
+                  trials.is_over() ? " so far" : "", sizes_of(at_searched_shape(problem, smallest)),
                   trials.last_wrong->result.message, command_(*trials.last_wrong));
 }
 

@@ -4,6 +4,8 @@
 #include <functional>
 #include <vector>
 
+#include "harness/check/convolution/exact_convolution.h"
+#include "harness/check/convolution/geometry_faults.h"
 #include "harness/check/diagnosis.h"
 #include "harness/check/dump.h"
 #include "harness/check/exact_fill.h"
@@ -118,12 +120,22 @@ struct Verification::State {
     return done < least || (done < max_default_passes && spent / done * (done + 1) < repeat_budget);
   }
 
-  Findings exact_pass(const Operands& held_to, int pass) {
-    const auto plan = std::make_shared<const ExactPlan>(
-        plan_exact(held_to, derive(derive(options.seed, exact_stream), pass)));
+  void fill_exact(const Operands& held_to, uint64_t seed) {
+    if (held_to.problem.convolution) {
+      const auto exact = std::make_shared<const ExactConvolution>(held_to, seed);
+      reset_output = [held_to] { poison_output(held_to.c); };
+      judge = [exact] { return exact->judge(); };
+      exact->fill_inputs();
+      return;
+    }
+    const auto plan = std::make_shared<const ExactPlan>(plan_exact(held_to, seed));
     reset_output = [held_to, plan] { fill_exact_output(held_to, *plan); };
     judge = [held_to, plan] { return judge_exact(held_to, *plan); };
     fill_exact_inputs(held_to, *plan);
+  }
+
+  Findings exact_pass(const Operands& held_to, int pass) {
+    fill_exact(held_to, derive(derive(options.seed, exact_stream), pass));
     send_inputs(small_inputs);
     reset_output();
     return launch_and_judge();
@@ -210,6 +222,14 @@ struct Verification::State {
     });
   }
 
+  /// A line of a convolution starts with its first plane.
+  void redraw_line(Editor& editor, int side, int64_t batch, int64_t line, uint64_t seed) const {
+    const Strip start = operands.problem.convolution
+                            ? plane_strip(PlaneOperands(operands).input(side), batch, line, 0)
+                            : Strip{batch, line};
+    normal.redraw_line(editor, side, start.batch, start.line, seed);
+  }
+
   /// Changes the start of each sampled row of A, and of a few columns of B unless the kernel was
   /// promised that B is constant. Doing so again with the same seed changes nothing.
   void redraw(const Sample& sample, uint64_t seed) {
@@ -220,10 +240,10 @@ struct Verification::State {
     const size_t cols = problem.b.constant ? 0 : std::min<size_t>(sample.cols.size(), 4);
     for (const int64_t batch : sample.batches) {
       for (size_t i = 0; i < rows; ++i) {
-        normal.redraw_line(editor, 0, batch, sample.rows[i], random.bits());
+        redraw_line(editor, 0, batch, sample.rows[i], random.bits());
       }
       for (size_t j = 0; j < cols; ++j) {
-        normal.redraw_line(editor, 1, batch, sample.cols[j], random.bits());
+        redraw_line(editor, 1, batch, sample.cols[j], random.bits());
       }
     }
     send_edits();
@@ -261,7 +281,9 @@ struct Verification::State {
       return std::nullopt;
     }
     reset_output();
-    std::optional<Pattern> fitted = find_lost_products(operands, findings);
+    std::optional<Pattern> fitted = operands.problem.convolution
+                                        ? find_geometry_fault(operands, findings)
+                                        : find_lost_products(operands, findings);
     fitted = fitted ? fitted : find_wrong_factors(operands, findings);
     if (is_intermittent()) {
       return Pattern{"intermittent", "launches on the same data differ; soak it with --repeat"};

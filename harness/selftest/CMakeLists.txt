@@ -1,4 +1,5 @@
-set(tables blind_faults.cpp faults.cpp field_faults.cpp pattern_faults.cpp seeded_faults.cpp)
+set(tables blind_faults.cpp convolution_faults.cpp faults.cpp field_faults.cpp pattern_faults.cpp
+           seeded_faults.cpp)
 gemmbench_library(selftest SOURCES ${tables} model_kernel.cpp random_problem.cpp right_kernels.cpp
                   LINK gemmbench_gemm)
 # They are many small functions, each of which takes longer to optimise than it ever runs.

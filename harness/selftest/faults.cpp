@@ -22,7 +22,8 @@ Complex saturating_pairs(Line a, Line b) {
 }
 
 Kernels all_faults() {
-  return joined({seeded_faults(), field_faults(), pattern_faults(), blind_faults()});
+  return joined(
+      {seeded_faults(), field_faults(), pattern_faults(), blind_faults(), convolution_faults()});
 }
 
 }  // namespace gemmbench::selftest

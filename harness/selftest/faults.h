@@ -35,6 +35,8 @@ Kernels field_faults();
 Kernels pattern_faults();
 /// Faults that were written without knowledge of the fills.
 Kernels blind_faults();
+/// Faults of geometry, and some of the others as a convolution would have them.
+Kernels convolution_faults();
 Kernels all_faults();
 
 /// Right kernels, which sum in various orders and precisions and say so.

@@ -1,10 +1,13 @@
 #include "harness/selftest/model_kernel.h"
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
+#include <numeric>
 #include <utility>
 #include <vector>
 
+#include "harness/gemm/planes.h"
 #include "harness/gemm/workload.h"
 
 namespace gemmbench::selftest {
@@ -89,9 +92,87 @@ double integer_element(const Problem& problem, const Model& model, const Complex
   return static_cast<int32_t>(wrap(problem.alpha) * sum + wrap(problem.beta) * wrap(c));
 }
 
+void write_element(const Output& output, const MatrixView& c, const Model& model,
+                   const Complex* row, const Complex* col) {
+  if ((model.only && !model.only(output)) || (model.skips && model.skips(output))) {
+    return;
+  }
+  const Problem& problem = output.problem;
+  const Complex old = problem.beta == 0.0 ? 0 : c.element(output.batch, output.row, output.col);
+  const Complex value = info(c.type.element).is_integer()
+                            ? integer_element(problem, model, row, col, old)
+                            : float_element(problem, model, row, col, old);
+  c.set_element(output.batch, output.row, output.col,
+                model.finish ? model.finish(output, value.real()) : value);
+}
+
+/// The K values that a line of one operand gives to a pixel of a convolution's result.
+std::vector<Complex> load_taps(const PlaneMatrix& matrix, bool of_a, int64_t group, int64_t line,
+                               std::span<const int64_t> pixels, const Model& model) {
+  std::vector<Complex> values;
+  for (int64_t at = 0; at < matrix.length; ++at) {
+    const auto [outer, channel] = matrix.place(group, line, at);
+    for (const int64_t pixel : pixels) {
+      const Input input{matrix.view, of_a, outer, channel, pixel};
+      values.push_back(pixel == PixelMap::none ? 0
+                                               : (model.load ? model.load(input) : input.value()));
+    }
+  }
+  if (model.order == Model::Order::backward) {
+    std::ranges::reverse(values);
+  }
+  return values;
+}
+
+/// The pixels of A and of B that meet in one pixel of C.
+std::array<std::vector<int64_t>, 2> pair_pixels(const Convolution& convolution, int64_t pixel,
+                                                const Model& model) {
+  std::array<SpatialAxis, 3> axes = convolution.axes;
+  if (model.pairing) {
+    model.pairing(axes);
+  }
+  const PixelMap map(convolution, axes);
+  std::array<std::vector<int64_t>, 2> pixels;
+  pixels.fill(
+      std::vector<int64_t>(tensor_of(convolution, static_cast<Role>(map.fixed_side())).pixels()));
+  std::iota(pixels[map.fixed_side()].begin(), pixels[map.fixed_side()].end(), 0);
+  std::vector<int64_t>& sliding = pixels[1 - map.fixed_side()];
+  map.along_sum(pixel, 0, sliding);
+  for (size_t i = 1; i < sliding.size() && model.pads_with_last_pixel; ++i) {
+    sliding[i] = sliding[i] == PixelMap::none ? sliding[i - 1] : sliding[i];
+  }
+  return pixels;
+}
+
+void convolve(const Problem& problem, const Model& model, const Addresses& addresses) {
+  const PlaneMatrix a(problem, Role::a, addresses);
+  const PlaneMatrix b(problem, Role::b, addresses);
+  const PlaneMatrix c(problem, Role::c, addresses);
+  for (int64_t index = 0; index < problem.batch * c.view.length; ++index) {
+    const int64_t group = index / c.view.length;
+    const int64_t pixel = index % c.view.length;
+    const auto pixels = pair_pixels(problem.convolution.value(), pixel, model);
+    std::vector<std::vector<Complex>> cols(b.lines);
+    for (int64_t j = 0; j < b.lines; ++j) {
+      cols[j] = load_taps(b, false, group, j, pixels[1], model);
+    }
+    for (int64_t i = 0; i < a.lines; ++i) {
+      const std::vector<Complex> row = load_taps(a, true, group, i, pixels[0], model);
+      for (int64_t j = 0; j < b.lines; ++j) {
+        const auto [outer, channel] = c.place(group, i, j);
+        write_element({problem, outer, channel, pixel}, c.view, model, row.data(), cols[j].data());
+      }
+    }
+  }
+}
+
 void run(Problem problem, const Model& model, const Addresses& addresses) {
   if (model.misread) {
     model.misread(problem);
+  }
+  if (problem.convolution) {
+    convolve(problem, model, addresses);
+    return;
   }
   const MatrixView c(problem, Role::c, addresses);
   const int bits = bits_of(problem, model);
@@ -106,16 +187,8 @@ void run(Problem problem, const Model& model, const Addresses& addresses) {
     }
     for (int64_t i = 0; i < problem.m; ++i) {
       for (int64_t j = 0; j < problem.n; ++j) {
-        const Output output{problem, batch, i, j};
-        if ((model.only && !model.only(output)) || (model.skips && model.skips(output))) {
-          continue;
-        }
-        const Complex old = problem.beta == 0.0 ? 0 : c.element(batch, i, j);
-        const Complex* row = a.data() + i * problem.k;
-        const Complex* col = b.data() + j * problem.k;
-        const Complex value = integer ? integer_element(problem, model, row, col, old)
-                                      : float_element(problem, model, row, col, old);
-        c.set_element(batch, i, j, model.finish ? model.finish(output, value.real()) : value);
+        write_element({problem, batch, i, j}, c, model, a.data() + i * problem.k,
+                      b.data() + j * problem.k);
       }
     }
   }

@@ -58,6 +58,11 @@ struct Model {
 
   /// Changes the problem as the kernel understands it.
   std::function<void(Problem&)> misread;
+  /// In a convolution: changes the strides, dilations and padding by which pixels are paired. The
+  /// other hooks then see elements by image (or output channel), channel and pixel.
+  std::function<void(std::array<SpatialAxis, 3>&)> pairing;
+  /// In a convolution: a tap in the padding repeats the pixel of the tap before it.
+  bool pads_with_last_pixel = false;
   /// Replaces `input.value()`.
   std::function<Complex(const Input&)> load;
   /// Replaces the sum of products.

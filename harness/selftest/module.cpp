@@ -26,6 +26,14 @@ class ModelDevice : public Device {
     return names;
   }
 
+  std::vector<std::string> convolution_kernels(const Problem& /*problem*/) override {
+    std::vector<std::string> names;
+    for (const NamedKernel& kernel : joined({right_kernels(), convolution_faults()})) {
+      names.emplace_back(kernel.name);
+    }
+    return names;
+  }
+
   Plan plan(const Problem& problem, const Problem* /*stands_for*/, Plan draft,
             Facts& /*facts*/) override {
     const NamedKernel& kernel = find(draft.kernel, problem);

@@ -1,5 +1,7 @@
 #include "harness/selftest/random_problem.h"
 
+#include <algorithm>
+
 #include "harness/selftest/model_kernel.h"
 
 namespace gemmbench::selftest {
@@ -67,7 +69,51 @@ void scramble(Problem& problem, Random& random) {
   }
 }
 
+SpatialAxis random_axis(Random& random) {
+  SpatialAxis axis{.filter = pick(random, {1, 1, 2, 3, 3, 3, 4, 5, 7}),
+                   .pad = pick(random, {0, 0, 0, 1, 1, 2, 3}),
+                   .stride = pick(random, {1, 1, 1, 2, 2, 3, 4}),
+                   .dilation = pick(random, {1, 1, 1, 2, 3})};
+  axis.input = std::max<int64_t>(axis.reach() - 2 * axis.pad, 1) +
+               random.below(pick(random, {2, 8, 20, 70}));
+  return axis;
+}
+
+Convolution random_geometry(Random& random) {
+  const auto channels = [&] { return 1 + random.below(pick(random, {1, 4, 12, 40, 200})); };
+  Convolution convolution{.direction = static_cast<Direction>(random.below(3)),
+                          .rank = pick(random, {2, 2, 2, 3}),
+                          .images = pick(random, {1, 1, 2, 3, 4, 5, 9}),
+                          .groups = pick(random, {1, 1, 1, 2, 3, 19})};
+  convolution.in_channels = convolution.groups * channels();
+  convolution.out_channels = convolution.groups * channels();
+  for (int axis = 3 - convolution.rank; axis < 3; ++axis) {
+    convolution.axes[axis] = random_axis(random);
+  }
+  convolution.channels_last.fill(random.sign() > 0);
+  if (random.below(4) == 0) {
+    convolution.channels_last[random.below(3)] ^= true;
+  }
+  return convolution;
+}
+
 }  // namespace
+
+Problem random_convolution(Random& random, std::span<const std::string> types,
+                           double most_products) {
+  for (;;) {
+    const std::string drawn =
+        types.empty() ? pick<std::string>(random, {"f32", "f16,f16,f16", "bf16,bf16,bf16", "i8",
+                                                   random_types(random), random_types(random)})
+                      : types[random.below(std::ssize(types))];
+    const Problem problem =
+        convolution_problem(random_geometry(random), problem_of("m=1,n=1,k=1,types=" + drawn));
+    const auto products = static_cast<double>(problem.batch * problem.m * problem.n * problem.k);
+    if (products <= most_products && !find_unsupported_types(problem)) {
+      return problem;
+    }
+  }
+}
 
 Problem random_problem(Random& random) {
   Problem problem = problem_of("m=1,n=1,k=1,types=" + random_types(random));

@@ -21,4 +21,9 @@ Problem random_problem(check::Random& random);
 /// The same in one of `types`, and large enough for the blocked paths of a real library.
 Problem random_blas_problem(check::Random& random, std::span<const std::string> types);
 
+/// A convolution of any geometry, direction and layouts, with about `most_products` at most. It has
+/// one of `types` or, if there are none, any.
+Problem random_convolution(check::Random& random, std::span<const std::string> types,
+                           double most_products);
+
 }  // namespace gemmbench::selftest

@@ -61,16 +61,20 @@ std::string_view first_command(std::string_view text) {
 }
 
 FlagTable::FlagTable(std::initializer_list<std::string_view> flags, std::string_view ignored) {
-  const auto add = [&](std::string_view spellings, std::string_view name) {
+  const auto add_all = [&](std::string_view spellings, std::string_view name) {
     for (auto word = take_word(spellings); !word.empty(); word = take_word(spellings)) {
       exact_.emplace(word, name);
-      names_.emplace(key_of(word), name);
+      add(word, name);
     }
   };
   for (const std::string_view spellings : flags) {
-    add(spellings, spellings.substr(0, spellings.find(' ')));
+    add_all(spellings, spellings.substr(0, spellings.find(' ')));
   }
-  add(ignored, "");
+  add_all(ignored, "");
+}
+
+void FlagTable::add(std::string_view spelling, std::string_view name) {
+  names_.emplace(key_of(spelling), name);
 }
 
 std::optional<std::string_view> FlagTable::name_of(std::string_view spelling) const {

@@ -30,6 +30,9 @@ class FlagTable {
   /// A command line without the flags that are ignored, and their values.
   std::string without_ignored(std::string_view arguments) const;
 
+  /// One more spelling. `name` must outlive the table.
+  void add(std::string_view spelling, std::string_view name);
+
   /// The name of a spelling: empty if it is ignored, and nothing if it is unknown.
   std::optional<std::string_view> name_of(std::string_view spelling) const;
 

@@ -7,6 +7,7 @@
 
 #include "harness/gemm/errors.h"
 #include "harness/gemm/text.h"
+#include "shapes/importers/miopen_driver.h"
 #include "shapes/importers/onednn_verbose.h"
 #include "shapes/importers/rocm_bench.h"
 #include "shapes/importers/tunable_op.h"
@@ -18,6 +19,7 @@ namespace {
 constexpr auto formats = std::to_array<LineFormat>({
     {find_onednn_call, read_onednn_call},
     {find_rocm_command, read_rocm_command, rocm_command_essence},
+    {find_miopen_command, read_miopen_command},
     {find_rocm_profile, read_rocm_profile},
     {find_tunable_op, read_tunable_op},
 });

@@ -35,8 +35,7 @@ def inputs(folder):
 @pytest.mark.parametrize("folder", ["logs", "mlir"])
 def test_logs_and_mlir(gemmbench, shared, folder):
     for path in inputs(shared / "data" / folder):
-        if not path.name.startswith("miopen"):
-            assert totals(read(gemmbench, path)[0]) == expected(path), path.name
+        assert totals(read(gemmbench, path)[0]) == expected(path), path.name
 
 
 def test_models(gemmbench, shared):

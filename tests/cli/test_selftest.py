@@ -49,7 +49,7 @@ def test_all_faults_are_caught_and_there_is_no_false_alarm(gemmbench, cases):
         assert fill in fills[fault], fault
     ran = right_cases(outcome.stdout)
     assert sum(ran.values()) == cases
-    assert all(ran[kernel] >= cases // 10 for kernel in REAL_KERNELS)
+    assert all(ran[kernel] >= cases // 12 for kernel in REAL_KERNELS)
 
 
 @pytest.mark.full
