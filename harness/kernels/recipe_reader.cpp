@@ -316,13 +316,14 @@ class Reader {
     return argument;
   }
 
-  /// "c", "c + 4 * n", "i32:m" or "null".
+  /// "c", "c + 4 * n", "{n > 1 ? 'a' : 'b'}", "i32:m" or "null".
   ArgumentSpec read_argument(const TomlField& field) {
     if (field.is_table()) {
       return tensor_map(field);
     }
     const std::string text = field.text() == "null" ? "i64:0" : field.text();
-    const size_t end = std::min(text.find_first_of(":+"), text.size());
+    const size_t name_end = text.starts_with('{') ? text.find('}') : 0;
+    const size_t end = std::min(text.find_first_of(":+", name_end), text.size());
     const std::string head(trim(text.substr(0, end)));
     const Expression value(end == text.size() ? "0" : text.substr(end + 1), scope_, field.where());
     if (end == text.size() || text[end] == '+') {
