@@ -4,7 +4,8 @@ if(GEMMBENCH_NVCC)
   file(REAL_PATH ${GEMMBENCH_NVCC} nvcc)
   cmake_path(SET beside_nvcc NORMALIZE ${nvcc}/../..)
 endif()
-find_path(GEMMBENCH_CUDA_INCLUDE cuda.h HINTS ENV CUDA_HOME ${beside_nvcc} PATHS /usr/local/cuda
+find_path(GEMMBENCH_CUDA_INCLUDE cuda.h HINTS ENV CUDA_HOME ${beside_nvcc}
+          PATHS /usr/local/cuda ${PROJECT_SOURCE_DIR}/build/cuda-toolkit/wheels/nvidia/cu13
           PATH_SUFFIXES include)
 foreach(header cuda.h nvrtc.h cublasLt.h)
   if(NOT EXISTS ${GEMMBENCH_CUDA_INCLUDE}/${header})
@@ -37,6 +38,5 @@ set_target_properties(gemmbench-nvrtc
 install(TARGETS gemmbench-nvrtc RUNTIME DESTINATION ${GEMMBENCH_MODULE_DIR})
 add_dependencies(product gemmbench-nvrtc)
 
-gemmbench_data(
-  cuda kernels/expand.cuh kernels/fragments.cuh kernels/hopper.cuh kernels/output.cuh
-  kernels/pipeline.cuh kernels/tiling.cuh kernels/wgmma.cu kernels/wgmma.cuh kernels/wgmma.toml)
+file(GLOB kernel_files CONFIGURE_DEPENDS kernels/*)
+gemmbench_data(cuda ${kernel_files})

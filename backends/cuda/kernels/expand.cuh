@@ -4,6 +4,7 @@
 
 #include "hopper.cuh"
 #include "operand.h"
+#include "tiling.cuh"
 
 constexpr int expand_threads = 256;
 /// Lines are padded with zeros to whole groups: four MX blocks.
@@ -36,8 +37,8 @@ FUNCTION void load_eight(float (&values)[8], const Operand& x, i64 batch, i64 li
   }
 }
 
-/// A block takes a group of 16 lines at a time. If `reordered`, element 32t + 8w + 4h + q of a
-/// group goes to place 32w + 8q + 2t + h, which is where MxReader puts its partner in B.
+/// A block takes a group of 16 lines at a time. If `reordered`, element 8(St + w) + 4h + q of
+/// S = `group_slices` slices goes to place 32w + 8q + 2t + h, where the Reader puts its partner.
 template <bool contiguous, bool reordered>
 FUNCTION void expand(uint4* to, const Operand& x, int batches, int k) {
   __shared__ uint4 exchange[expand_threads];
@@ -61,7 +62,9 @@ FUNCTION void expand(uint4* to, const Operand& x, int batches, int k) {
       const float high = values[reordered ? q + 4 : 2 * q + 1];
       pairs[q] = MMA_FORMAT == F16 ? to_f16_pair(low, high) : to_bf16_pair(low, high);
       if (reordered) {
-        ((u32*)&exchange[THREAD_INDEX - eighth + eighth % 4 * 4 + q])[eighth / 4] = pairs[q];
+        const int own = eighth % (4 * group_slices);
+        ((u32*)&exchange[THREAD_INDEX - own + own % group_slices * 4 + q])[own / group_slices] =
+            pairs[q];
       }
     }
     __syncwarp();

@@ -45,6 +45,35 @@ FUNCTION void copy_box(u32 to, const TensorMap& map, int x, int y, int z, u32 ba
       : "memory");
 }
 
+FUNCTION void copy_bytes(u32 to, const void* from, int bytes, u32 barrier) {
+  asm volatile(
+      "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::
+          "r"(to),
+      "l"(from), "r"(bytes), "r"(barrier)
+      : "memory");
+}
+
+/// A thread's own copy. All but the first `present` bytes arrive as zeros, and are not read.
+template <int bytes>
+FUNCTION void copy_async(u32 to, const void* from, int present) {
+  if constexpr (bytes == 16) {
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(to), "l"(from),
+                 "r"(present));
+  } else {
+    asm volatile("cp.async.ca.shared.global.L2::128B [%0], [%1], %2, %3;" ::"r"(to), "l"(from),
+                 "n"(bytes), "r"(present));
+  }
+}
+
+FUNCTION void commit_copies() {
+  asm volatile("cp.async.commit_group;");
+}
+
+template <int still_running>
+FUNCTION void wait_for_copies() {
+  asm volatile("cp.async.wait_group %0;" ::"n"(still_running) : "memory");
+}
+
 FUNCTION void prefetch_box(const TensorMap& map, int x, int y, int z) {
   asm volatile("cp.async.bulk.prefetch.tensor.3d.L2.global [%0, {%1, %2, %3}];" ::"l"(&map), "r"(x),
                "r"(y), "r"(z));
@@ -75,10 +104,42 @@ FUNCTION u32 load_shared_byte(u32 address) {
   return value;
 }
 
+template <int count>
 FUNCTION void load_shared_words(u32* words, u32 address) {
-  asm volatile("ld.shared.v4.u32 {%0, %1, %2, %3}, [%4];"
-               : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3])
-               : "r"(address));
+  if constexpr (count == 2) {
+    asm volatile("ld.shared.v2.u32 {%0, %1}, [%2];"
+                 : "=r"(words[0]), "=r"(words[1])
+                 : "r"(address));
+  } else {
+#pragma unroll
+    for (int i = 0; i < count; i += 4) {
+      asm volatile("ld.shared.v4.u32 {%0, %1, %2, %3}, [%4];"
+                   : "=r"(words[i]), "=r"(words[i + 1]), "=r"(words[i + 2]), "=r"(words[i + 3])
+                   : "r"(address + 4 * i));
+    }
+  }
+}
+
+FUNCTION void store_shared_words(u32 address, const u32 (&words)[4]) {
+  asm volatile("st.shared.v4.u32 [%0], {%1, %2, %3, %4};" ::"r"(address), "r"(words[0]),
+               "r"(words[1]), "r"(words[2]), "r"(words[3]));
+}
+
+/// Written as an `if`, each of a tile's stores becomes a branch, which is slow to compile and run.
+template <int count>
+FUNCTION void store_words_if(bool wanted, void* to, const u32 (&words)[count]) {
+#define STORE_IF(store)                                                                    \
+  asm volatile(                                                                            \
+      "{ .reg .pred p; setp.ne.u32 p, %0, 0; @p st.global" store "; }" ::"r"((u32)wanted), \
+      "l"(to), "r"(words[0]), "r"(words[1 % count]), "r"(words[2 % count]), "r"(words[3 % count]))
+  if constexpr (count == 1) {
+    STORE_IF(".u32 [%1], %2");
+  } else if constexpr (count == 2) {
+    STORE_IF(".v2.u32 [%1], {%2, %3}");
+  } else {
+    STORE_IF(".v4.u32 [%1], {%2, %3, %4, %5}");
+  }
+#undef STORE_IF
 }
 
 FUNCTION void load_matrices(u32* words, u32 address) {
@@ -91,6 +152,13 @@ FUNCTION void load_matrices(u32* words, u32 address) {
 FUNCTION u32 permute_bytes(u32 low, u32 high, u32 selector) {
   u32 result;
   asm("prmt.b32 %0, %1, %2, %3;" : "=r"(result) : "r"(low), "r"(high), "r"(selector));
+  return result;
+}
+
+/// The bits of `ones` where `mask` has ones, and of `zeros` elsewhere.
+FUNCTION u32 select_bits(u32 mask, u32 ones, u32 zeros) {
+  u32 result;
+  asm("lop3.b32 %0, %1, %2, %3, 0xe4;" : "=r"(result) : "r"(ones), "r"(zeros), "r"(mask));
   return result;
 }
 
@@ -110,6 +178,14 @@ FUNCTION u32 to_f16_pair(float low, float high) {
   u32 pair;
   asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(high), "f"(low));
   return pair;
+}
+
+/// One warp's 16 x 16 times 16 x 8, in bf16.
+FUNCTION void mma(float (&sums)[4], const u32* left, const u32* right) {
+  asm("mma.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32"
+      " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
+      : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
+      : "r"(left[0]), "r"(left[1]), "r"(left[2]), "r"(left[3]), "r"(right[0]), "r"(right[1]));
 }
 
 FUNCTION void wgmma_fence() {

@@ -7,11 +7,12 @@
 //     void begin(const Work& first);      // before the first load
 //     void load(u32 stage, const Work&, int step, u32 barrier);  // fills a stage (tiling.cuh)
 //
-//     void store(int batch, int row, int column, float (&sums)[thread_columns]);
+//     Strip at(int batch, int row, int column);  // with store(int down, float (&sums)[COLUMNS])
+//
+// With SPLITS_K, the Output's `batch` is batch * splits + split, as Partials takes it.
 #pragma once
 
 #include "fragments.cuh"
-#include "output.cuh"
 #include "wgmma.cuh"
 
 constexpr int block_threads = 128 * (GROUPS + 1);
@@ -19,10 +20,18 @@ constexpr int block_threads = 128 * (GROUPS + 1);
 
 /// Large tiles need the registers that the loading warpgroup does not.
 constexpr bool moves_registers = subtiles * BM >= 256;
-constexpr int loader_registers = GROUPS == 1 ? 32 : 40;
+constexpr int loader_registers = GROUPS == 2 ? 40 : 32;
 constexpr int launch_registers = 65536 / (block_threads * RESIDENT) / 8 * 8;
 constexpr int consumer_registers =
     ((GROUPS + 1) * launch_registers - loader_registers) / GROUPS / 8 * 8;
+
+/// A warpgroup has two batches under way, of a slice each. The largest tile leaves registers for
+/// just half a slice, and relies on the other warpgroups to keep the tensor cores busy.
+constexpr int live_batches = BM * GROUPS > 512 ? 1 : 2;
+constexpr int batch_halves = live_batches;
+
+/// Element 4i + 2h + c of subtile s belongs to the thread's column 2s + h, in row 8i + 2t + c.
+typedef float Sums[subtiles][BM / 2];
 
 /// A place in the ring. Behind the stages are two barriers for each.
 struct Ring {
@@ -59,13 +68,19 @@ FUNCTION void produce(Ring ring, const Schedule& schedule, Loader& loader) {
   }
 }
 
-FUNCTION void multiply_slice(Sums& sums, const Fragments& fragments, u32 stage, int slice) {
+/// Decodes and issues the next `batch_halves` halves of slices, from `first` on.
+FUNCTION void multiply_batch(Sums& sums, Reader& reader, Fragments (&fragments)[batch_halves],
+                             u32 stage, int step, int first) {
+#pragma unroll
+  for (int i = 0; i < batch_halves; ++i) {
+    reader.read(stage, step, (first + i) / 2, (first + i) % 2, fragments[i]);
+  }
   wgmma_fence();
 #pragma unroll
-  for (int i = 0; i < 2 * subtiles; ++i) {
-    const int half = i / subtiles;
-    const int offset = slice / 2 * a_panel_bytes + slice % 2 * 64 + half * 32;
-    wgmma(sums[i % subtiles], fragments[i % subtiles][half], stage / 16 + offset / 16);
+  for (int i = 0; i < batch_halves * subtiles; ++i) {
+    const int half = first + i / subtiles;
+    const int offset = half / 4 * a_panel_bytes + half % 4 * 32;
+    wgmma(sums[i % subtiles], fragments[i / subtiles][i % subtiles], stage / 16 + offset / 16);
   }
   wgmma_commit();
 }
@@ -77,24 +92,32 @@ FUNCTION void pin(Sums& sums) {
   }
 }
 
-/// A slice is decoded while the one before it is multiplied, so a stage is free only once the first
-/// slice of the next has been issued.
+/// Says that the whole warp is done with a stage, if there is one. A branch around all of this
+/// would make the compiler wait for each wgmma in turn.
+FUNCTION void release(u32 emptied) {
+  __syncwarp();
+  if (THREAD_INDEX % 32 == 0 && emptied != 0) {
+    barrier_arrive(emptied);
+  }
+}
+
+/// A batch is decoded while the one before it is multiplied, so a stage is free only once the first
+/// batch of the next has been issued.
 FUNCTION void multiply_tile(Sums& sums, Ring& ring, const Work& work) {
-  const bool signals = THREAD_INDEX % 32 == 0;
   u32 last_emptied = 0;
   Reader reader;
-  Fragments fragments[2];
+  Fragments fragments[live_batches][batch_halves];
   pin(sums);
 #pragma unroll 1
   for (int step = work.first_step; step < work.end_step; ++step) {
     barrier_wait(ring.filled(), ring.parity);
 #pragma unroll
-    for (int slice = 0; slice < BK / 32; ++slice) {
-      reader.read(ring.stage(), step, slice, fragments[slice % 2]);
-      multiply_slice(sums, fragments[slice % 2], ring.stage(), slice);
-      wgmma_wait<1>();
-      if (slice == 0 && signals && last_emptied != 0) {
-        barrier_arrive(last_emptied);
+    for (int i = 0; i < BK / 16 / batch_halves; ++i) {
+      multiply_batch(sums, reader, fragments[i % live_batches], ring.stage(), step,
+                     i * batch_halves);
+      wgmma_wait<live_batches - 1>();
+      if (i == 0) {
+        release(last_emptied);
       }
     }
     last_emptied = ring.emptied();
@@ -102,15 +125,33 @@ FUNCTION void multiply_tile(Sums& sums, Ring& ring, const Work& work) {
   }
   wgmma_wait<0>();
   pin(sums);
-  if (signals) {
-    barrier_arrive(last_emptied);
+  release(last_emptied);
+}
+
+template <class Output>
+FUNCTION void store_tile(const Sums& sums, const Work& work, int batch, const Output& output) {
+  const int quad = THREAD_INDEX % 32 / 4;
+  const int flip = column_flip(quad);
+  const auto strip =
+      output.at(batch, work.row + THREAD_INDEX % 4 * 2, work.column + first_column(quad));
+#pragma unroll
+  for (int i = 0; i < BM / 4; ++i) {
+    float values[COLUMNS];
+    const auto sum = [&](int s, int half) {
+      const int at = i / 2 * 4 + i % 2;
+      return (flip & 1) != half ? sums[s][at + 2] : sums[s][at];
+    };
+#pragma unroll
+    for (int j = 0; j < COLUMNS; ++j) {
+      values[j] = (flip & 2) != 0 ? sum(subtiles - 1 - j / 2, j % 2) : sum(j / 2, j % 2);
+    }
+    strip.store(i / 2 * 8 + i % 2, values);
   }
 }
 
 /// The whole kernel. No split may be empty.
 template <class Loader, class Output>
-FUNCTION void run_pipeline(const Schedule& schedule, Loader& loader, const Output& output,
-                           float4* partials, int* counters) {
+FUNCTION void run_pipeline(const Schedule& schedule, Loader& loader, const Output& output) {
   extern __shared__ __align__(1024) u8 shared[];
   Ring ring = {(u32)__cvta_generic_to_shared(shared)};
   if (THREAD_INDEX < STAGES) {
@@ -120,6 +161,9 @@ FUNCTION void run_pipeline(const Schedule& schedule, Loader& loader, const Outpu
     fence_async_proxy();
   }
   __syncthreads();
+  if (SPLITS_K) {
+    start_next_launch();
+  }
 
   if (__shfl_sync(~0u, THREAD_INDEX / 128, 0) == GROUPS) {
     if constexpr (moves_registers) {
@@ -137,9 +181,8 @@ FUNCTION void run_pipeline(const Schedule& schedule, Loader& loader, const Outpu
       const Work work = schedule[item];
       Sums sums = {};
       multiply_tile(sums, ring, work);
-      if (!SPLITS_K || combine_splits(sums, work, schedule.splits, partials, counters)) {
-        store_tile(sums, work, output);
-      }
+      store_tile(sums, work, SPLITS_K ? work.batch * schedule.splits + work.split : work.batch,
+                 output);
     }
   }
 }

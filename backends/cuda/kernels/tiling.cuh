@@ -10,20 +10,23 @@
 constexpr int consumer_warps = 4 * GROUPS;
 /// Instructions of 64 columns that a warpgroup issues side by side.
 constexpr int subtiles = BN / GROUPS / 64;
-constexpr int thread_columns = 2 * subtiles;
+static_assert(COLUMNS == 2 * subtiles, "a thread has two columns of each");
+/// Slices of 32 along K whose codes and scales a quad shares out among its lanes.
+constexpr int group_slices = BK == 64 ? 2 : 4;
 
 constexpr bool decodes_b = TILE_FORMAT == E2M1 || TILE_FORMAT == E4M3FN;
 constexpr int b_line_bytes = TILE_FORMAT == E2M1 ? BK / 2 : (decodes_b ? BK : 2 * BK);
-/// The least that the copy engine moves of a line: the scales of 512 elements.
-constexpr int scale_line_bytes = decodes_b ? 16 : 0;
+/// Unless B is PACKED, the least that the copy engine moves of a line: the scales of 512 elements.
+constexpr int scale_line_bytes = PACKED ? BK / 32 : (decodes_b ? 16 : 0);
 
 // A stage: A as BK / 64 panels of BM lines of 128 bytes, then BN lines of B, then their scales.
 // Panels and B have the copy engine's swizzle for the length of their lines.
 constexpr int a_panel_bytes = BM * 128;
 constexpr int b_offset = BK / 64 * a_panel_bytes;
 constexpr int scales_offset = b_offset + BN * b_line_bytes;
-constexpr int stage_bytes = scales_offset + BN * scale_line_bytes;
-static_assert(stage_bytes % 1024 == 0, "a swizzle repeats every 1024 bytes");
+constexpr int b_image_bytes = BN * (b_line_bytes + scale_line_bytes);
+/// A swizzle repeats every 1024 bytes.
+constexpr int stage_bytes = (b_offset + b_image_bytes + 1023) / 1024 * 1024;
 
 /// Where the 16 bytes numbered `chunk` of a line of B are in a stage.
 FUNCTION u32 b_chunk_offset(int line, int chunk) {
@@ -34,11 +37,11 @@ FUNCTION u32 b_chunk_offset(int line, int chunk) {
 /// The four lanes of a quad own neighbouring columns, so that they can be stored as a vector. Each
 /// quad takes them in an order of its own, which spreads a warp's reads over the banks.
 FUNCTION int column_flip(int quad) {
-  return quad * thread_columns / 8;
+  return quad * COLUMNS / 8;
 }
 
 FUNCTION int first_column(int quad) {
-  return (THREAD_INDEX / 32 * 8 + quad) * thread_columns;
+  return (THREAD_INDEX / 32 * 8 + quad) * COLUMNS;
 }
 
 FUNCTION int tile_column(int quad, int j) {
@@ -47,7 +50,7 @@ FUNCTION int tile_column(int quad, int j) {
 
 /// A tile of C and the steps of BK that one block sums for it.
 struct Work {
-  int tile, split;
+  int split;
   int batch, row, column;
   int first_step, end_step;
 };
@@ -67,8 +70,7 @@ struct Schedule {
     const u32 first_row = in_batch / (band * tiles_n) * band;
     const u32 in_band = in_batch - first_row * tiles_n;
     const u32 rows = min(band, tiles_m - first_row);
-    return {(int)tile,
-            (int)split,
+    return {(int)split,
             (int)(tile / (tiles_m * tiles_n)),
             (int)(first_row + in_band % rows) * BM,
             (int)(in_band / rows) * BN,

@@ -31,19 +31,26 @@
 #define INPUT_TYPES "bf16.bf16"
 #endif
 
-#define WGMMA_OF_WIDTH(n) \
+#define WGMMA_OF_WIDTH(n, first) \
   asm volatile("wgmma.mma_async.sync.aligned.m64n" #n "k16.f32." INPUT_TYPES \
                " {" OUTPUTS_##n "}, " INPUTS_##n ", 1, 1, 1, 0;" \
-               : SUMS_##n(0) \
+               : SUMS_##n(first) \
                : "r"(fragment[0]), "r"(fragment[1]), "r"(fragment[2]), "r"(fragment[3]), \
                  "l"(descriptor))
-#define WGMMA(n) WGMMA_OF_WIDTH(n)
+#define WGMMA(n, first) WGMMA_OF_WIDTH(n, first)
 // clang-format on
 
 /// `tile` is in rows of 128 bytes along K, with the 128-byte swizzle.
 FUNCTION void wgmma(float (&sums)[BM / 2], const u32 (&fragment)[4], u32 tile_over_16) {
   constexpr u64 swizzle_128 = 1ull << 62;
   constexpr u64 eight_rows = (1024ull / 16) << 32;
-  const u64 descriptor = swizzle_128 | eight_rows | tile_over_16;
-  WGMMA(BM);
+  u64 descriptor = swizzle_128 | eight_rows | tile_over_16;
+#if BM == 256
+  // The compiler wants each instruction to fit the registers that a thread starts with.
+  WGMMA(128, 0);
+  descriptor += 128 * 128 / 16;
+  WGMMA(128, 64);
+#else
+  WGMMA(BM, 0);
+#endif
 }

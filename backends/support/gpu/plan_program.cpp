@@ -1,13 +1,17 @@
 #include "backends/support/gpu/plan_program.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "backends/support/gpu/arguments.h"
+#include "harness/gemm/text.h"
 
 namespace gemmbench::gpu {
 
 PlanProgram::PlanProgram(LaunchTimer& timer, Plan plan)
-    : StreamProgram(timer), plan_(std::move(plan)), overlapping_(plan_.settings["overlap"]) {
+    : StreamProgram(timer),
+      plan_(std::move(plan)),
+      overlapping_(split(plan_.settings["overlap"], ',')) {
   for (const CompileJob& job : plan_.jobs) {
     modules_.push_back(timer.runtime().load_module(job.binary));
   }
@@ -22,7 +26,8 @@ void PlanProgram::enqueue_launches(const Addresses& addresses, bool preparing) {
   for (size_t i = 0; i < plan_.launches.size(); ++i) {
     if (const Launch& launch = plan_.launches[i]; launch.prepares == preparing) {
       PackedArguments arguments(launch, addresses, &runtime);
-      if (std::exchange(follows_kernel, true) && launch.entry == overlapping_) {
+      if (std::exchange(follows_kernel, true) &&
+          std::ranges::count(overlapping_, launch.entry) > 0) {
         runtime.launch_overlapping(functions_[i], launch, arguments.pointers());
       } else {
         runtime.launch(functions_[i], launch, arguments.pointers());

@@ -38,7 +38,7 @@ class PlanProgram : public StreamProgram {
   void enqueue_launches(const Addresses& addresses, bool preparing);
 
   Plan plan_;
-  std::string overlapping_;  ///< the entry that the recipe names as `overlap`
+  std::vector<std::string> overlapping_;  ///< the entries that the recipe names as `overlap`
   std::vector<Handle> modules_;
   std::vector<void*> functions_;
 };
