@@ -285,6 +285,13 @@ void screen(const Problem& problem) {
   if (std::min({problem.batch, problem.m, problem.n, problem.k}) == 0) {
     throw Unsupported("cuBLASLt does not take an empty problem");
   }
+  // Its heuristic divides by zero on the first, and offers algorithms that fail on the second.
+  if (static_cast<double>(problem.m) * static_cast<double>(problem.n) >= 0x1p38) {
+    throw Unsupported("cuBLASLt takes a C of under 2^38 elements");
+  }
+  if (a == Format::i8 && (problem.a.offset | problem.b.offset) % 4 != 0) {
+    throw Unsupported("cuBLASLt needs i8 operands that start at multiples of 4 bytes");
+  }
   const bool row_scales =
       problem.a.type.scaling == Scaling::row || problem.b.type.scaling == Scaling::row;
   if (problem.batch > (row_scales ? 1 : std::numeric_limits<int32_t>::max())) {
