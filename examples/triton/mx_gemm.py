@@ -1,6 +1,7 @@
 """A block-scaled GEMM in Triton, compiled for a named target with no GPU.
 
 A is MxK and B is NxK, both with codes packed along K and one e8m0 scale for each 32 of them.
+A may also be bf16, with no scales.
 """
 
 import argparse
@@ -14,7 +15,7 @@ import triton.language as tl
 from triton.backends.compiler import GPUTarget
 from triton.compiler import ASTSource
 
-FORMATS = {"mxfp4": "e2m1", "mxfp8_e4m3": "e4m3", "mxfp8_e5m2": "e5m2"}
+FORMATS = {"bf16": "bf16", "mxfp4": "e2m1", "mxfp8_e4m3": "e4m3", "mxfp8_e5m2": "e5m2"}
 
 
 @triton.jit
@@ -48,8 +49,9 @@ def mx_gemm(  # type: ignore[no-untyped-def]
     b_scales += b_rows[:, None] * steps * (BK // 32) + tl.arange(0, BK // 32)[None, :]
     sums = tl.zeros((BM, BN), tl.float32)
     for _ in range(steps):
+        a_scale = None if A_FORMAT == "bf16" else tl.load(a_scales)
         sums = tl.dot_scaled(
-            tl.load(a), tl.load(a_scales), A_FORMAT, tl.load(b), tl.load(b_scales), B_FORMAT, sums
+            tl.load(a), a_scale, A_FORMAT, tl.load(b), tl.load(b_scales), B_FORMAT, sums
         )
         a += BK // a_per_byte
         b += BK // b_per_byte
@@ -65,13 +67,17 @@ def gpu_target(name: str) -> GPUTarget:
     return GPUTarget("cuda", int(name.removeprefix("sm_").rstrip("af")), 32)
 
 
-def kernel_source(types: str, blocks: str) -> ASTSource:
+def kernel_source(types: str, blocks: str, all_aligned: bool) -> ASTSource:
     formats = (FORMATS[name] for name in types.split(","))
     values = (*formats, *map(int, blocks.split("x")))
     constants = dict(zip(("A_FORMAT", "B_FORMAT", "BM", "BN", "BK"), values, strict=True))
     pointers = dict.fromkeys(("a", "a_scales", "b", "b_scales"), "*u8") | {"c": "*fp32"}
+    if types.startswith("bf16"):
+        pointers["a"] = "*bf16"
     signature = pointers | dict.fromkeys("mnk", "i32") | dict.fromkeys(constants, "constexpr")
-    aligned = {(index,): [["tt.divisibility", 16]] for index in (0, 2)}  # A and B
+    # These are the hints that Triton's JIT would take from the values.
+    names = {*pointers, "n", "k"} if all_aligned else {"a", "b"}
+    aligned = {(list(signature).index(name),): [["tt.divisibility", 16]] for name in names}
     return ASTSource(mx_gemm, signature, constants, aligned)
 
 
@@ -81,11 +87,12 @@ def main() -> None:
         parser.add_argument(f"--{name}", required=True)
     for name in ("stages", "warps", "shared-bytes"):
         parser.add_argument(f"--{name}", type=int, required=True)
+    parser.add_argument("--aligned", type=int, default=0, help="1 if 16 divides N and C's address")
     options = parser.parse_args()
 
     # An empty cache makes the compile cold, and is where Triton leaves each stage's IR.
     os.environ["TRITON_CACHE_DIR"] = str(Path("triton").absolute())
-    source = kernel_source(options.types, options.blocks)
+    source = kernel_source(options.types, options.blocks, options.aligned)
     tuning = {"num_stages": options.stages, "num_warps": options.warps}
     triton.runtime.cache.triton_key()  # It hashes Triton's own files, once in a process.
     start = time.perf_counter()
