@@ -99,6 +99,7 @@ std::vector<Subject> right_subjects(const RunSettings& base,
     subjects.push_back(
         {fmt::format("{}, conv", name), with_kernel(base, model_module(), name), {}, 1, 3e4});
   }
+  subjects.push_back({"cpu tuned, conv", with_kernel(base, "cpu", "tuned"), {}, real_weight, 3e7});
   subjects.push_back({"cpu reference, conv", with_kernel(base, "cpu", "reference"), {}, 1, 1e6});
   subjects.push_back(
       {"oneDNN, conv", with_kernel(base, "cpu", "onednn"), {"f32", "bf16,bf16,bf16"}, 1, 1e7});

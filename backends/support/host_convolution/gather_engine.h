@@ -1,0 +1,51 @@
+#pragma once
+
+// The GEMM kernel's inner loop, with operands that it finds through tables. Like engine.h, this
+// file is compiled for several instruction sets, and holds only plain data.
+
+#include <cstdint>
+
+namespace gemmbench::host_gemm {
+
+/// A row of the implicit product: where its operand starts, and where its sums are. All offsets
+/// count words.
+struct GatherLine {
+  int32_t source;
+  int32_t sums;
+};
+
+/// A step along K: how far its word is from the start of any line, and where the panel has it.
+struct GatherStep {
+  int32_t source;
+  int32_t panel;
+};
+
+/// sums[line][i] = the sum over steps of source[line + step] * panel[step][i].
+struct GatherTile {
+  const uint32_t* source;
+  const uint32_t* panel;
+  uint32_t* sums;
+  const GatherLine* lines;
+  int64_t line_count;
+  const GatherStep* steps;
+  int64_t step_count;
+  bool accumulates;  ///< adds to `sums` instead of replacing them
+};
+using GatherKernel = void (*)(const GatherTile&);
+
+struct GatherEngine {
+  const char* name;  ///< that of the Engine with the same arithmetic; null ends a list
+  int lanes;
+  int max_vectors;
+  GatherKernel by_vectors[4];  ///< for panels of 1 to `max_vectors` vectors
+  /// For one vector, with source[line + step + i] in lane i: each lane is a group of its own.
+  GatherKernel lanewise;
+};
+
+extern const GatherEngine portable_gathers[];
+extern const GatherEngine avx2_gathers[];
+extern const GatherEngine avx512_gathers[];
+extern const GatherEngine avx512_vnni_gathers[];
+extern const GatherEngine avx512_bf16_gathers[];
+
+}  // namespace gemmbench::host_gemm
