@@ -2,6 +2,8 @@
 
 import fnmatch
 import functools
+import os
+import sys
 import tomllib
 from pathlib import Path
 
@@ -33,7 +35,10 @@ def gemmbench(tmp_path, backend, request):
     for entry in entries_for("exclude", backend):
         if fnmatch.fnmatch(request.node.originalname, entry["test"]):
             pytest.skip(entry["reason"])
-    return Gemmbench(tmp_path)
+    program = Gemmbench(tmp_path)
+    # A recipe's `python3` is that of the tests' environment.
+    program.environment["PATH"] = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
+    return program
 
 
 @pytest.fixture
