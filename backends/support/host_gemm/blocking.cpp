@@ -43,21 +43,63 @@ bool is_mostly_packing(const Problem& problem, Role packed, const Blocking& plan
          plan.packed_lines >= 64;
 }
 
-int64_t choose_block_lines(const Problem& problem, Role packed, const Blocking& plan, int panel) {
+int64_t most_block_lines(const Problem& problem, Role packed, const Blocking& plan) {
+  if (plan.sweeps) {
+    // Long runs matter more than keeping the sums in L1.
+    constexpr int64_t most_sums = 32 << 10;
+    return std::min<int64_t>(most_sums / plan.streamed_lines / sweep_width * sweep_width, max_run);
+  }
   // With 256 lines, a streamed word serves enough products to come from memory unnoticed. If there
   // is little to stream, packing is the work, and it wants long runs.
-  const int64_t limit = is_mostly_packing(problem, packed, plan) ? max_run : 256;
-  int64_t blocks = ceil_div(plan.packed_lines, limit);
-  if (plan.streamed_lines < 4 * band_lines * plan.threads && problem.batch < plan.threads) {
-    blocks = plan.streamed_lines < plan.packed_lines ? round_up(blocks, plan.threads) : blocks;
+  return is_mostly_packing(problem, packed, plan) ? max_run : 256;
+}
+
+/// Threads that share a block would each pack all of it, or else read short runs of it. With a
+/// slice of K each they do neither, but their sums must be kept and added up.
+int64_t choose_slices(const Problem& problem, const Blocking& plan, int64_t blocks) {
+  if (problem.batch * blocks >= 2 * plan.threads) {
+    return 1;
   }
-  return std::min(plan.packed_lines, round_up(ceil_div(plan.packed_lines, blocks), panel));
+  const int64_t sharing = plan.threads / std::gcd<int64_t>(problem.batch * blocks, plan.threads);
+  const double operand_words =
+      1.0 * (plan.packed_lines + plan.streamed_lines) * plan.chunks * chunk_words;
+  const double sums = 1.0 * round_up(plan.packed_lines, chunk_words) * plan.streamed_lines;
+  int64_t slices = sharing;
+  while (slices > 1 && (sharing % slices != 0 || slices * sums > operand_words / 16 ||
+                        plan.chunks < 8 * slices)) {
+    --slices;
+  }
+  return slices;
+}
+
+int64_t choose_block_lines(const Problem& problem, const Blocking& plan, int64_t blocks, int unit) {
+  const int64_t threads = plan.threads / plan.slices;
+  if (plan.streamed_lines < std::min<int64_t>(4 * band_lines * plan.threads, plan.packed_lines) &&
+      problem.batch < plan.threads) {
+    blocks = round_up(blocks, threads);
+  } else if (plan.streamed_lines < plan.packed_lines * threads) {
+    // Packing a line costs more than streaming one, so threads do better with blocks of their own.
+    blocks = std::max(blocks, std::min(threads / problem.batch, plan.packed_lines / 128));
+  }
+  return std::min(plan.packed_lines, round_up(ceil_div(plan.packed_lines, blocks), unit));
+}
+
+int64_t most_block_chunks(const Problem& problem, Role packed, const Engine& engine,
+                          const Blocking& plan) {
+  if (plan.sweeps) {
+    return plan.slice_chunks;
+  }
+  const int64_t budget = block_budget_words() / (is_mostly_packing(problem, packed, plan) ? 4 : 1);
+  // AMX's strip, and the next that is being prefetched, are large enough to count.
+  return uses_amx(engine)
+             ? budget * 5 / 4 / ((plan.block_lines + 2 * engine.strip_lines) * engine.chunk_size)
+             : budget / (plan.block_lines * engine.chunk_size);
 }
 
 int64_t choose_range_lines(const Problem& problem, const Blocking& plan, int strip_lines) {
-  const int64_t others = problem.batch * plan.blocks;
+  const int64_t others = plan.slices * problem.batch * plan.blocks;
   // Sums wait in scratch memory between blocks along K: 2 MiB of them at most.
-  const bool keeps_sums = !plan.has_whole_k();
+  const bool keeps_sums = !plan.has_whole_slice();
   const int64_t longest =
       keeps_sums ? (512 << 10) / round_up(plan.block_lines, 16) : plan.streamed_lines;
   // Several tasks a thread even out their speeds, but a task may have to pack its block again.
@@ -97,20 +139,28 @@ Blocking plan_blocking(const Problem& problem, Role packed, const Engine& engine
   plan.chunks = std::max<int64_t>(1, ceil_div(problem.k, engine.chunk_length));
   plan.threads = useful_threads(problem, plan, threads);
 
-  const int panel = engine.shapes[engine.shape_count - 1].lines;
-  plan.block_lines = choose_block_lines(problem, packed, plan, panel);
-  plan.blocks = ceil_div(plan.packed_lines, plan.block_lines);
-  const int64_t budget = block_budget_words() / (is_mostly_packing(problem, packed, plan) ? 4 : 1);
-  const int64_t fitting = budget / (plan.block_lines * engine.chunk_size);
-  // A block along K holds whole blocks of scales.
+  plan.sweeps = plan.streamed_lines < band_lines && plan.packed_lines >= sweep_width &&
+                can_sweep(problem, packed, engine);
+
+  // Slices and blocks along K hold whole blocks of scales.
   const int64_t unit =
       ceil_div(std::max({problem.a.type.block, problem.b.type.block, 1}), engine.chunk_length);
-  plan.block_chunks = even_part(plan.chunks, std::max(fitting, unit), unit);
-  plan.block_chunks = std::min(plan.block_chunks, plan.chunks);
+  const int64_t fewest_blocks =
+      ceil_div(plan.packed_lines, most_block_lines(problem, packed, plan));
+  const int64_t slices = choose_slices(problem, plan, fewest_blocks);
+  plan.slice_chunks = std::min(plan.chunks, round_up(ceil_div(plan.chunks, slices), unit));
+  plan.slices = ceil_div(plan.chunks, plan.slice_chunks);
 
-  plan.range_lines = choose_range_lines(problem, plan, engine.strip_lines);
+  const int panel = plan.sweeps ? sweep_width : engine.shapes[engine.shape_count - 1].lines;
+  plan.block_lines = choose_block_lines(problem, plan, fewest_blocks, panel);
+  plan.blocks = ceil_div(plan.packed_lines, plan.block_lines);
+  const int64_t limit = std::max(most_block_chunks(problem, packed, engine, plan), unit);
+  plan.block_chunks = std::min(plan.slice_chunks, even_part(plan.slice_chunks, limit, unit));
+
+  plan.range_lines =
+      plan.sweeps ? plan.streamed_lines : choose_range_lines(problem, plan, engine.strip_lines);
   plan.ranges = ceil_div(plan.streamed_lines, plan.range_lines);
-  plan.tasks = problem.batch * plan.blocks * plan.ranges;
+  plan.tasks = plan.slices * problem.batch * plan.blocks * plan.ranges;
   plan.threads = static_cast<int>(std::min<int64_t>(plan.threads, plan.tasks));
   return plan;
 }

@@ -2,7 +2,7 @@
 
 // The one blocking scheme. One operand is packed, a block at a time, into panels that stay in L2.
 // The other streams past them in strips of a few lines, from where it lies if it can. Each thread
-// packs its own blocks, so threads never wait for each other.
+// packs its own blocks, so threads wait for each other only to add up slices of K.
 
 #include <cstdint>
 
@@ -11,7 +11,8 @@
 
 namespace gemmbench::host_gemm {
 
-/// Streamed lines go to C this many at a time: whole strips, and whole vectors once transposed.
+/// Streamed lines go to C at most this many at a time: whole strips, and whole vectors once
+/// transposed.
 constexpr int band_lines = 48;
 
 constexpr int64_t ceil_div(int64_t a, int64_t b) {
@@ -21,7 +22,8 @@ constexpr int64_t round_up(int64_t a, int64_t b) {
   return ceil_div(a, b) * b;
 }
 
-/// A task is one block of the packed operand times one range of the streamed one, over all of K.
+/// A task is one block of the packed operand times one range of the streamed one, over one slice of
+/// K. Most problems have a single slice.
 struct Blocking {
   int64_t packed_lines;
   int64_t streamed_lines;
@@ -30,13 +32,18 @@ struct Blocking {
   int64_t block_lines;
   int64_t block_chunks;
   int64_t range_lines;
+  int64_t slice_chunks;
+  /// There are so few streamed lines that blocks are swept where they lie, and not packed.
+  bool sweeps;
 
+  int64_t slices;
   int64_t blocks;
   int64_t ranges;
   int64_t tasks;
   int threads;
 
   bool has_whole_k() const { return block_chunks == chunks; }
+  bool has_whole_slice() const { return block_chunks == slice_chunks; }
 };
 
 /// The operand to pack.

@@ -14,6 +14,9 @@ namespace gemmbench::host_gemm {
 /// K is cut into chunks of this many words of elements: a cache line.
 constexpr int chunk_words = 16;
 
+/// Memory's latency times a core's bandwidth, with room to spare.
+constexpr int64_t prefetch_bytes = 8192;
+
 /// What a word holds.
 enum class Word { f32, bf16, i32, i16, i8, scaled_e2m1 };
 
@@ -35,18 +38,21 @@ struct Lines {
   int64_t stride;         ///< in bytes
   const uint8_t* scales;  ///< a code for each block
   int64_t scale_stride;
-  int64_t scale_mask;  ///< applied to a block's index: 0 makes all blocks use the first scale
+  int64_t scale_mask;  ///< 0 if there are no scales: `scales` is then eight zeros, and stays put
   const void* table;   ///< see Table
   const Encoding* encoding;
 };
 
-/// Memory that a kernel prefetches: as many lines as a strip has.
+/// Memory that a kernel prefetches with each chunk.
 struct Ahead {
   const uint8_t* data;
   int64_t stride;      ///< bytes from line to line
   int64_t step;        ///< bytes from chunk to chunk
   int64_t jump_after;  ///< chunks; 0 for never
   int64_t jump;        ///< bytes
+  // These are for AMX. Vector kernels ask for as many lines as a strip has, into L2.
+  int64_t lines;
+  bool into_l1;
 };
 
 /// One call of an inner kernel: a strip of lines times a packed panel.
@@ -58,6 +64,7 @@ struct Tile {
   int64_t sums_stride;
   bool accumulates;  ///< adds to `sums` instead of replacing them
   Ahead ahead;
+  int64_t spare_words;  ///< at the end of the last chunk: the panel has zeros there
 };
 using TileKernel = void (*)(const Tile&);
 
@@ -75,7 +82,7 @@ enum class Table {
   none,
   scales,      ///< f32 [scale]
   f32,         ///< f32 [scale][code]
-  bf16,        ///< bf16 [scale][code]
+  bf16,        ///< bf16 [scale][code], repeated to fill at least 32 places
   bf16_bytes,  ///< [scale][low byte, high byte][code without its sign]
 };
 
@@ -97,13 +104,36 @@ struct Decoder {
   TileKernel fused[max_dot_shapes];
 };
 
+/// Part of an operand whose elements are contiguous across its lines. Row k starts at
+/// data + k * stride, and rows from `count` on are zeros.
+struct Rows {
+  const uint8_t* data;
+  int64_t stride;
+  int64_t count;
+  int64_t ahead;  ///< bytes from an element to the one that is prefetched with it
+};
+
+/// A sweep writes sums for a multiple of this many lines.
+constexpr int sweep_width = 64;
+
+/// One call of the kernel that adds a strip of any height times some `rows` to `sums`.
+struct Sweep {
+  Rows rows;
+  int64_t lines;  ///< in each row
+  const uint32_t* strip;
+  int64_t strip_stride;
+  int64_t strip_lines;
+  uint32_t* sums;  ///< [line of the strip][line of the rows]
+  int64_t sums_stride;
+};
+
 /// One kind of multiply-add on one instruction set.
 struct Engine {
   const char* name;
   Word word;
   int chunk_length;  ///< elements in a chunk
   int chunk_size;    ///< words in a decoded chunk: more than chunk_words if it carries scales
-  int strip_lines;   ///< divides 48
+  int strip_lines;   ///< 6, or 32 with AMX
   /// The kernels add a constant to the strip's elements, so the product of the panel with a line
   /// of zeros has to be taken off the sums.
   bool offsets_strip;
@@ -113,6 +143,10 @@ struct Engine {
   int decoder_count;
   /// Multiplies registers for `rounds` rounds, and returns the number of operations done.
   double (*spin)(int64_t rounds);
+  void (*sweep)(const Sweep&);  ///< null if there is none
+  /// A thread calls these before and after it runs kernels. Null unless the engine uses AMX.
+  void (*enter)();
+  void (*leave)();
 };
 
 /// Codes at a fixed distance from each other.
@@ -149,15 +183,6 @@ struct Scatter {
   int64_t panel_stride;
 };
 
-/// One chunk of an operand whose elements are contiguous across its lines. Row k starts at
-/// data + k * stride, and rows from `count` on are zeros.
-struct Rows {
-  const uint8_t* data;
-  int64_t stride;
-  int64_t count;
-  int64_t ahead;  ///< bytes from an element to the one that is prefetched with it
-};
-
 /// Vectorised steps of packing and output, which serve every engine of one vector width.
 struct Movers {
   /// One code to each word of `to`.
@@ -172,8 +197,8 @@ struct Movers {
                uint32_t* to);
   /// Makes words of `per_word` rows at a time, for whole vectors of lines up to max_run.
   void (*interleave)(const Rows& from, int per_word, int64_t lines, const Scatter& to);
-  /// to[col][row] = from[row][col], where an item is `group` words. With a group of 1 it reads
-  /// whole squares of vectors, and writes rows of whole vectors.
+  /// to[col][row] = from[row][col], where an item is `group` words. It reads whole squares of
+  /// vectors, and writes rows of whole vectors.
   void (*transpose)(const uint32_t* from, int64_t from_stride, int64_t rows, int64_t cols,
                     int group, uint32_t* to, int64_t to_stride);
   /// Takes `offsets` off each row of integer sums.
@@ -198,5 +223,6 @@ extern const InstructionSet avx2_set;
 extern const InstructionSet avx512_set;
 extern const InstructionSet avx512_vnni_set;
 extern const InstructionSet avx512_bf16_set;
+extern const InstructionSet amx_set;
 
 }  // namespace gemmbench::host_gemm

@@ -1,8 +1,13 @@
 #include "backends/support/host_gemm/engine_choice.h"
 
+#ifdef __x86_64__
+#include <cpuid.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+#endif
+
 #include <algorithm>
 #include <cstdlib>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -15,10 +20,26 @@ namespace {
 
 /// Each level needs all those before it.
 const std::vector<std::string>& level_names() {
-  static const std::vector<std::string> names = {"portable", "avx2", "avx512", "avx512_vnni",
-                                                 "avx512_bf16"};
+  static const std::vector<std::string> names = {"portable",    "avx2",        "avx512",
+                                                 "avx512_vnni", "avx512_bf16", "amx"};
   return names;
 }
+
+#ifdef __x86_64__
+/// Linux gives the tile registers only to a process that asks for them.
+bool obtain_amx() {
+  constexpr unsigned bf16_tile_int8 = 1U << 22 | 1U << 24 | 1U << 25;
+  constexpr int request_permission = 0x1023;
+  constexpr int tile_data = 18;
+  unsigned unused = 0;
+  unsigned features = 0;
+  return __get_cpuid_count(7, 0, &unused, &unused, &unused, &features) != 0 &&
+         (features & bf16_tile_int8) == bf16_tile_int8 &&
+         syscall(SYS_arch_prctl, request_permission, tile_data) == 0;
+}
+#endif
+
+const InstructionSet* amx_stand_in = nullptr;
 
 std::vector<const InstructionSet*> supported_sets() {
   std::vector<const InstructionSet*> sets = {&portable_set};
@@ -30,7 +51,8 @@ std::vector<const InstructionSet*> supported_sets() {
                         __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl")},
       {&avx512_vnni_set, __builtin_cpu_supports("avx512vnni")},
       {&avx512_bf16_set,
-       __builtin_cpu_supports("avx512bf16") && __builtin_cpu_supports("avx512vbmi")}};
+       __builtin_cpu_supports("avx512bf16") && __builtin_cpu_supports("avx512vbmi")},
+      {&amx_set, obtain_amx()}};
   for (const auto& [set, present] : levels) {
     if (!present) {
       break;
@@ -56,11 +78,23 @@ size_t allowed_levels() {
 }
 
 /// The best of each part among the sets that may be used.
-InstructionSet usable_parts() {
-  static const std::vector<const InstructionSet*> sets = supported_sets();
+InstructionSet usable_parts(bool with_amx) {
+  static const std::vector<const InstructionSet*> supported = supported_sets();
+  std::vector sets(supported.begin(),
+                   supported.begin() + std::min(supported.size(), allowed_levels()));
+  if (amx_stand_in != nullptr) {
+    sets.push_back(amx_stand_in);
+  }
   InstructionSet best{};
   const auto take = [](auto*& part, auto* better) { part = better == nullptr ? part : better; };
-  for (const InstructionSet* set : std::span(sets).first(std::min(sets.size(), allowed_levels()))) {
+  for (const InstructionSet* set : sets) {
+    if (set->bf16 != nullptr && uses_amx(*set->bf16)) {
+      if (!with_amx) {
+        continue;
+      }
+      // Decoded to bf16 for AMX, mxfp4 is faster than on the vector units as integers.
+      best.scaled_e2m1 = nullptr;
+    }
     take(best.movers, set->movers);
     take(best.f32, set->f32);
     take(best.bf16, set->bf16);
@@ -101,7 +135,9 @@ const Engine* engine_for_types(const InstructionSet& parts, const Type& strip, c
 }  // namespace
 
 EngineChoice choose_engine(const Problem& problem, Role packed) {
-  const InstructionSet parts = usable_parts();
+  // AMX multiplies 16 lines however few there are. Vector sweeps keep up with memory for longer.
+  const int few = runs_across_lines(problem, packed) ? 4 : 2;
+  const InstructionSet parts = usable_parts(std::min(problem.m, problem.n) > few);
   const Engine* blocks = parts.scaled_e2m1;
   // That engine has no loader but its own, and no panel of under 16 lines.
   if (blocks != nullptr && is_mxfp4(problem.a.type) && is_mxfp4(problem.b.type) &&
@@ -115,8 +151,12 @@ EngineChoice choose_engine(const Problem& problem, Role packed) {
           parts.movers};
 }
 
+void stand_in_for_amx(const InstructionSet* model) {
+  amx_stand_in = model;
+}
+
 const Engine& strongest_engine(const Problem& problem) {
-  const InstructionSet parts = usable_parts();
+  const InstructionSet parts = usable_parts(true);
   if (parts.scaled_e2m1 != nullptr && is_mxfp4(problem.a.type) && is_mxfp4(problem.b.type)) {
     return *parts.scaled_e2m1;
   }

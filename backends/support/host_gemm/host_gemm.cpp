@@ -4,9 +4,9 @@
 #include <omp.h>
 
 #include <algorithm>
-#include <atomic>
 #include <vector>
 
+#include "backends/support/host_gemm/task_queue.h"
 #include "backends/support/host_gemm/task_runner.h"
 #include "backends/support/host_gemm/value_tables.h"
 #include "harness/gemm/errors.h"
@@ -61,12 +61,14 @@ struct HostGemm::State {
       : problem(planned),
         packed(choose_packed(problem)),
         c_encoding(encoding_of(problem.c.type.element)),
-        job(make_job(problem, packed, c_encoding, threads)) {}
+        job(make_job(problem, packed, c_encoding, threads)),
+        queue(job.plan.threads) {}
 
   Problem problem;
   Role packed;
   Encoding c_encoding;
   Job job;
+  TaskQueue queue;
   std::vector<TaskRunner> runners;
 };
 
@@ -104,9 +106,11 @@ Contract HostGemm::contract() const {
 std::string HostGemm::description() const {
   const Engine& engine = *state_->job.choice.engine;
   const Blocking& plan = state_->job.plan;
-  return fmt::format("{}; {} packed in blocks of {}x{}; tasks {}, threads {}", engine.name,
-                     state_->packed == Role::a ? 'A' : 'B', plan.block_lines,
-                     plan.block_chunks * engine.chunk_length, plan.tasks, plan.threads);
+  return fmt::format("{}; {} {} in blocks of {}x{}{}; tasks {}, threads {}", engine.name,
+                     state_->packed == Role::a ? 'A' : 'B', plan.sweeps ? "swept" : "packed",
+                     plan.block_lines, plan.block_chunks * engine.chunk_length,
+                     plan.slices > 1 ? fmt::format(", K in {} slices", plan.slices) : "",
+                     plan.tasks, plan.threads);
 }
 
 void HostGemm::run(const Addresses& addresses) {
@@ -118,23 +122,35 @@ void HostGemm::run(const Addresses& addresses) {
   job.packed.bind(MatrixView(state_->problem, state_->packed, addresses));
   job.streamed.bind(MatrixView(state_->problem, other(state_->packed), addresses));
   job.output.data = static_cast<uint8_t*>(addresses[Slot::c]);
+  if (plan.slices > 1 && !job.slice_sums) {
+    job.slice_sums.emplace(TaskRunner::slice_sums_words(job));
+  }
   while (std::ssize(state_->runners) < plan.threads) {
     state_->runners.emplace_back(job);
   }
 
-  std::atomic<int64_t> next_task = 0;
-  const auto work = [&](TaskRunner& runner) {
-    runner.forget_packed_block();
-    for (int64_t task = next_task++; task < plan.tasks; task = next_task++) {
-      runner.run(task);
-    }
+  state_->queue.deal(plan.tasks);
+  const auto work = [&](int thread) {
+    TaskRunner& runner = state_->runners[thread];
+    runner.begin();
+    state_->queue.drain(thread, [&](int64_t task) { runner.run(task); });
+    runner.end();
   };
   if (plan.threads == 1) {
-    work(state_->runners.front());
+    work(0);
     return;
   }
 #pragma omp parallel num_threads(plan.threads)
-  work(state_->runners[omp_get_thread_num()]);
+  {
+    work(omp_get_thread_num());
+    if (plan.slices > 1) {
+#pragma omp barrier
+#pragma omp for nowait
+      for (int64_t band = 0; band < TaskRunner::bands_of_c(job); ++band) {
+        state_->runners[omp_get_thread_num()].add_slices(band);
+      }
+    }
+  }
 }
 
 double host_peak_flops(const Problem& problem, int threads) {

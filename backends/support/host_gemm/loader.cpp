@@ -6,14 +6,13 @@
 #include <optional>
 #include <span>
 
+#include "backends/support/host_gemm/run_prefetcher.h"
 #include "backends/support/host_gemm/value_tables.h"
 
 namespace gemmbench::host_gemm {
 namespace {
 
 constexpr int max_per_word = 4;
-/// Memory's latency times a core's bandwidth, with room to spare.
-constexpr int64_t prefetch_bytes = 8192;
 
 bool holds_words_of(const Type& type, Word word) {
   switch (word) {
@@ -84,6 +83,12 @@ bool runs_across_lines(const Problem& problem, Role role) {
          view.line_stride != 0;
 }
 
+bool can_sweep(const Problem& problem, Role role, const Engine& engine) {
+  const MatrixView view(problem, role, {});
+  return engine.sweep != nullptr && runs_across_lines(problem, role) && view.line_stride == 1 &&
+         view.type.block == 0 && holds_words_of(view.type, engine.word);
+}
+
 bool is_contiguous_along_k(const Problem& problem, Role role) {
   const MatrixView view(problem, role, {});
   return view.step == 1 && view.lines_per_cell == 1 && !runs_across_lines(problem, role);
@@ -130,44 +135,64 @@ const uint8_t* Loader::scale_codes(int64_t batch, int64_t line, int64_t at) cons
          divide(at, view_.type.block);
 }
 
+int64_t Loader::spare_words(const Window& window) const {
+  const int64_t spare = (window.chunk + window.chunks) * engine_->chunk_length - view_.length;
+  return divide(std::max<int64_t>(spare, 0), per_word_);
+}
+
+int64_t Loader::direct_chunks(int group) const {
+  const bool ends_with_group = holds_words_ && view_.step == 1 && !runs_across_ &&
+                               (view_.length & (group * per_word_ - 1)) == 0;
+  return ends_with_group ? divide(view_.length + engine_->chunk_length - 1, engine_->chunk_length)
+                         : direct_chunks_;
+}
+
 Lines Loader::lines_at(const Window& window) const {
-  static constexpr uint8_t only_scale = 0;
+  static constexpr uint8_t only_scale[8] = {};
   const int64_t line = window.line;
   const int64_t at = window.chunk * engine_->chunk_length;
   const bool by_block = view_.type.block > 0;
   return {.data = cell(window.batch, line, at),
           .stride = view_.line_stride * view_.cell_bytes,
-          .scales = by_block ? scale_codes(window.batch, line, at) : &only_scale,
+          .scales = by_block ? scale_codes(window.batch, line, at) : only_scale,
           .scale_stride = by_block ? view_.scales_per_line : 0,
           .scale_mask = by_block ? -1 : 0,
           .table = table_,
           .encoding = &encoding_};
 }
 
-Ahead Loader::later_strip(const Window& window, bool whole_k) const {
+Ahead Loader::later_strip(const Window& window, bool whole_k, bool one_panel) const {
   if (runs_across_) {
     return {};
   }
   const int64_t stride = view_.line_stride * view_.cell_bytes;
-  constexpr int64_t lead = 16;
-  if (holds_words_ && window.chunks >= 2 * lead) {
-    // A whole strip ahead would leave L1 before its turn. Stay just ahead in these lines, and
-    // move on to the next strip's as they end.
+  const int64_t lines = engine_->strip_lines;
+  const bool amx = uses_amx(*engine_);
+  const int64_t lead = amx ? 8 : 64;
+  if (holds_words_ && window.chunks >= 2 * lead && (one_panel || !amx)) {
+    // A whole strip ahead could leave the cache before its turn. Stay just ahead in these lines,
+    // and move on to the next strip's as they end.
     const int64_t chunks = std::min(window.chunks, direct_chunks_ - window.chunk);
     return {.data = lines_at(window).data + lead * chunk_bytes_,
             .stride = stride,
             .step = chunk_bytes_,
             .jump_after = chunks - lead,
-            .jump = engine_->strip_lines * stride - chunks * chunk_bytes_};
+            .jump = lines * stride - chunks * chunk_bytes_,
+            .lines = lines,
+            .into_l1 = true};
   }
-  if (whole_k && direct_chunks_ > 0 && std::abs(stride - direct_chunks_ * chunk_bytes_) < 64) {
+  if (!amx && whole_k && direct_chunks_ > 0 &&
+      std::abs(stride - direct_chunks_ * chunk_bytes_) < 64) {
     // Strips are one piece of memory, which comes a tenth faster in the order of its addresses.
-    const int64_t step = engine_->strip_lines * chunk_bytes_;
+    const int64_t step = lines * chunk_bytes_;
     const uint8_t* later = cell(window.batch, window.line + lines_ahead_, 0);
     return {later + window.chunk * step, chunk_bytes_, step};
   }
-  return {cell(window.batch, window.line + lines_ahead_, window.chunk * engine_->chunk_length),
-          stride, chunk_bytes_};
+  return {
+      .data = cell(window.batch, window.line + lines_ahead_, window.chunk * engine_->chunk_length),
+      .stride = stride,
+      .step = chunk_bytes_,
+      .lines = lines};
 }
 
 void Loader::prefetch_scales(const Window& window) const {
@@ -182,6 +207,16 @@ void Loader::prefetch_scales(const Window& window) const {
     for (int64_t at = 0; at < last + 64; at += 64) {
       __builtin_prefetch(codes + std::min(at, last), 0, 2);
     }
+  }
+}
+
+void Loader::prefetch(const Window& window) const {
+  if (direct_chunks_ > 0) {
+    const int64_t at = window.chunk * engine_->chunk_length;
+    const int64_t length = std::min(window.chunks * engine_->chunk_length, view_.length - at);
+    RunPrefetcher(cell(window.batch, window.line, at), length * encoding_.bits / 8,
+                  view_.line_stride * view_.cell_bytes, window.lines)
+        .advance(INT64_MAX);
   }
 }
 
@@ -251,14 +286,17 @@ void Loader::read_lines(const Window& window, uint32_t* to, int64_t stride) cons
   }
 }
 
-void Loader::scatter(const Window& window, const Scatter& to) const {
+Rows Loader::rows_at(const Window& window) const {
   const int64_t at = window.chunk * engine_->chunk_length;
   const int64_t stride = view_.step * view_.cell_bytes;
-  const Rows rows = {.data = cell(window.batch, window.line, at),
-                     .stride = stride,
-                     .count = view_.length - at,
-                     .ahead = rows_ahead(window.lines * view_.cell_bytes) * stride};
-  movers_->interleave(rows, per_word_, window.lines, to);
+  return {.data = cell(window.batch, window.line, at),
+          .stride = stride,
+          .count = std::min(view_.length - at, window.chunks * engine_->chunk_length),
+          .ahead = rows_ahead(window.lines * view_.cell_bytes) * stride};
+}
+
+void Loader::scatter(const Window& window, const Scatter& to) const {
+  movers_->interleave(rows_at(window), per_word_, window.lines, to);
 }
 
 void Loader::read_across(const Window& window, uint32_t* to, int64_t stride) const {

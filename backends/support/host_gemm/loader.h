@@ -8,6 +8,8 @@ namespace gemmbench::host_gemm {
 /// Whether an operand's neighbours in memory are in different lines, as for B in layout nn.
 bool runs_across_lines(const Problem& problem, Role role);
 bool is_contiguous_along_k(const Problem& problem, Role role);
+/// Whether `Engine::sweep` can read an operand where it lies.
+bool can_sweep(const Problem& problem, Role role, const Engine& engine);
 
 /// Some chunks of some lines.
 struct Window {
@@ -38,13 +40,23 @@ class Loader {
 
   /// The leading chunks of each line that a kernel or a decoder can read where they are.
   int64_t direct_chunks() const { return direct_chunks_; }
+  /// The same for a kernel that reads `group` words at a time, and stops at the spare ones.
+  int64_t direct_chunks(int group) const;
+  /// The words at the end of a window that lie wholly past the end of K.
+  int64_t spare_words(const Window& window) const;
   Lines lines_at(const Window& window) const;
+  /// Only for an operand that holds words and is contiguous across its lines.
+  Rows rows_at(const Window& window) const;
   /// What to prefetch while the first strip of a window is multiplied; null if nothing. `whole_k`
-  /// says that lines are read from end to end before the next strip.
-  Ahead later_strip(const Window& window, bool whole_k) const;
+  /// says that lines are read from end to end before the next strip, and `one_panel` that they are
+  /// read only once.
+  Ahead later_strip(const Window& window, bool whole_k, bool one_panel) const;
 
   /// Prefetches the block scales that go with `later_strip`.
   void prefetch_scales(const Window& window) const;
+
+  /// Prefetches a window, if its lines are contiguous along K.
+  void prefetch(const Window& window) const;
 
   /// Writes to[line][word].
   void read_lines(const Window& window, uint32_t* to, int64_t stride) const;

@@ -29,6 +29,18 @@ int narrowest_shape(const Engine& engine, int64_t lines) {
   return shape;
 }
 
+/// The shape for the next panel: the narrowest that takes all `lines`, unless a full one and a
+/// second for the rest have clearly less padding.
+int next_shape(const Engine& engine, int64_t lines) {
+  const int shape = narrowest_shape(engine, lines);
+  if (shape == 0 || lines <= chunk_words) {
+    return shape;
+  }
+  const int full = engine.shapes[shape - 1].lines;
+  const int rest = engine.shapes[narrowest_shape(engine, lines - full)].lines;
+  return full + rest + 4 <= engine.shapes[shape].lines ? shape - 1 : shape;
+}
+
 /// With a gap, so that the same step of each panel falls in different sets of the cache.
 int64_t panel_words(const Engine& engine, int64_t lines, int64_t chunks) {
   return lines * (chunks * engine.chunk_size + (lines < chunk_words ? 0 : 1));
@@ -44,17 +56,19 @@ int64_t padded_lines(const Engine& engine, int64_t lines) {
 PackedBlock::PackedBlock(const EngineChoice& choice, const Blocking& plan)
     : engine_(choice.engine),
       movers_(choice.movers),
-      words_(panel_words(*engine_, padded_lines(*engine_, plan.block_lines), plan.block_chunks)),
+      words_(plan.sweeps ? 0
+                         : panel_words(*engine_, padded_lines(*engine_, plan.block_lines),
+                                       plan.block_chunks)),
       staging_(staged_lines * staging_stride(*engine_, plan.block_lines)) {
   // Packing runs in a parallel region, where nothing may throw.
-  panels_.reserve(ceil_div(plan.block_lines, widest_panel(*engine_)));
+  panels_.reserve(ceil_div(plan.block_lines, widest_panel(*engine_)) + 1);
 }
 
 void PackedBlock::lay_out(const Window& window) {
   panels_.clear();
   uint32_t* words = words_.data();
   for (int64_t line = 0; line < window.lines;) {
-    const int shape = narrowest_shape(*engine_, window.lines - line);
+    const int shape = next_shape(*engine_, window.lines - line);
     panels_.push_back({shape, line, words});
     line += engine_->shapes[shape].lines;
     words += panel_words(*engine_, engine_->shapes[shape].lines, window.chunks);
@@ -106,6 +120,13 @@ void PackedBlock::pack_along(const Loader& loader, const Window& window, const P
       const int64_t words = chunks * engine_->chunk_size;
       const Window piece = {window.batch, window.line + first, present, window.chunk + chunk,
                             chunks};
+      const bool ends_lines = chunk + chunks == window.chunks;
+      const int64_t next_line = ends_lines ? first + lines : first;
+      const int64_t next_chunk = ends_lines ? 0 : chunk + chunks;
+      loader.prefetch({window.batch, window.line + next_line,
+                       std::min<int64_t>(staged_lines, window.lines - next_line),
+                       window.chunk + next_chunk,
+                       std::min<int64_t>(staged_chunks, window.chunks - next_chunk)});
       const Staged from = stage(loader, piece, lines);
       uint32_t* to = panel.words + chunk * engine_->chunk_size * shape.lines + line * shape.group;
       movers_->transpose(from.words, from.stride, lines, words / shape.group, shape.group, to,

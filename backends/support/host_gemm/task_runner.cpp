@@ -1,6 +1,8 @@
 #include "backends/support/host_gemm/task_runner.h"
 
 #include <algorithm>
+#include <bit>
+#include <numeric>
 
 namespace gemmbench::host_gemm {
 namespace {
@@ -9,7 +11,31 @@ namespace {
 constexpr int64_t decoded_chunks = 32;
 
 int64_t sums_rows(const Blocking& plan) {
-  return plan.has_whole_k() ? band_lines : round_up(plan.range_lines, band_lines);
+  return plan.has_whole_slice() || plan.slices > 1 ? band_lines : plan.range_lines + band_lines;
+}
+
+/// Kernels write whole vectors, even if they start in the middle of one.
+int64_t sums_stride(const Blocking& plan) {
+  return round_up(plan.block_lines, plan.sweeps ? sweep_width : chunk_words) +
+         (plan.block_lines > 8 ? chunk_words : 0);
+}
+
+/// Whole strips, and whole vectors once transposed.
+int64_t lines_in_band(const Job& job) {
+  return job.plan.sweeps ? band_lines : std::lcm(job.choice.engine->strip_lines, chunk_words);
+}
+
+/// The rows of `Job::slice_sums` for each block, with one to spare for a sweep's line of zeros.
+int64_t slice_rows(const Job& job) {
+  return round_up(job.plan.streamed_lines, job.choice.engine->strip_lines) + 1;
+}
+
+template <class Value>
+void add_words(const uint32_t* from, int64_t count, uint32_t* to) {
+#pragma omp simd
+  for (int64_t i = 0; i < count; ++i) {
+    to[i] = std::bit_cast<uint32_t>(std::bit_cast<Value>(to[i]) + std::bit_cast<Value>(from[i]));
+  }
 }
 
 Lines as_lines(const uint32_t* words, int64_t stride) {
@@ -21,9 +47,8 @@ Lines as_lines(const uint32_t* words, int64_t stride) {
 TaskRunner::TaskRunner(const Job& job)
     : job_(&job),
       block_(job.choice, job.plan),
-      // A panel writes whole vectors, even if it starts in the middle of one.
-      sums_stride_(round_up(job.plan.block_lines, chunk_words) +
-                   (job.plan.block_lines > 8 ? chunk_words : 0)),
+      band_lines_(lines_in_band(job)),
+      sums_stride_(sums_stride(job.plan)),
       decoded_stride_(
           round_up(std::min(decoded_chunks, job.plan.block_chunks) * job.choice.engine->chunk_size,
                    chunk_words) +
@@ -33,30 +58,138 @@ TaskRunner::TaskRunner(const Job& job)
       decoded_(band_lines * decoded_stride_),
       transposed_(chunk_words * band_lines) {}
 
+void TaskRunner::begin() {
+  packed_index_ = -1;
+  if (uses_amx(*job_->choice.engine)) {
+    job_->choice.engine->enter();
+  }
+}
+
+void TaskRunner::end() const {
+  if (uses_amx(*job_->choice.engine)) {
+    job_->choice.engine->leave();
+  }
+}
+
+/// Blocks are counted through slices and batches. This gives all of the block's slice.
+Window TaskRunner::block_at(int64_t index) const {
+  const Blocking& plan = job_->plan;
+  const int64_t per_slice = plan.tasks / plan.ranges / plan.slices;
+  const int64_t line = index % plan.blocks * plan.block_lines;
+  const int64_t chunk = index / per_slice * plan.slice_chunks;
+  return {index % per_slice / plan.blocks, line,
+          std::min(plan.block_lines, plan.packed_lines - line), chunk,
+          std::min(plan.slice_chunks, plan.chunks - chunk)};
+}
+
 void TaskRunner::run(int64_t task) {
   const Blocking& plan = job_->plan;
   const int64_t index = task / plan.ranges;
   const int64_t first = task % plan.ranges * plan.range_lines;
   const int64_t end = std::min(first + plan.range_lines, plan.streamed_lines);
-  const bool whole_k = plan.has_whole_k();
+  const bool whole = plan.has_whole_slice();
 
-  Window block = {.batch = index / plan.blocks, .line = index % plan.blocks * plan.block_lines};
-  block.lines = std::min(plan.block_lines, plan.packed_lines - block.line);
-  for (; block.chunk < plan.chunks; block.chunk += plan.block_chunks) {
-    block.chunks = std::min(plan.block_chunks, plan.chunks - block.chunk);
+  Window block = block_at(index);
+  if (plan.sweeps) {
+    sweep(index, block);
+    return;
+  }
+  slice_start_ = block.chunk;
+  const int64_t slice_end = block.chunk + block.chunks;
+  for (; block.chunk < slice_end; block.chunk += plan.block_chunks) {
+    block.chunks = std::min(plan.block_chunks, slice_end - block.chunk);
     if (index != packed_index_) {
       pack(block);
-      packed_index_ = whole_k ? index : -1;
+      packed_index_ = whole ? index : -1;
     }
-    for (int64_t line = first; line < end; line += band_lines) {
-      const Window band = {block.batch, line, std::min<int64_t>(band_lines, end - line),
-                           block.chunk, block.chunks};
-      const Sums sums = place_sums(band, block, whole_k ? 0 : line - first);
+    const bool last = block.chunk + block.chunks == slice_end;
+    for (int64_t line = first; line < end; line += band_lines_) {
+      const Window band = {block.batch, line, std::min(band_lines_, end - line), block.chunk,
+                           block.chunks};
+      const Sums sums = plan.slices > 1 ? slice_sums(index, line)
+                                        : place_sums(band, block, whole ? 0 : line - first);
+      if (last && plan.slices == 1) {
+        expect_to_write(band, block, sums);
+      }
       multiply_band(band, sums);
-      if (block.chunk + block.chunks == plan.chunks) {
-        write_band(band, block, sums);
+      if (last) {
+        finish_band(band, block, sums, offsets_.data());
       }
     }
+  }
+}
+
+void TaskRunner::sweep(int64_t index, const Window& block) {
+  const Engine& engine = *job_->choice.engine;
+  Window strip = {block.batch, 0, job_->plan.streamed_lines};
+  // A line of zeros after the strip yields the offsets.
+  const int64_t lines = strip.lines + (engine.offsets_strip ? 1 : 0);
+  std::fill_n(decoded_.data() + strip.lines * decoded_stride_, decoded_stride_, 0);
+  const Sums sums = job_->plan.slices > 1 ? slice_sums(index, 0) : Sums{sums_.data(), sums_stride_};
+  std::fill_n(sums.data, lines * sums.stride, 0);
+  const int64_t end = block.chunk + block.chunks;
+  for (strip.chunk = block.chunk; strip.chunk < end; strip.chunk += decoded_chunks) {
+    strip.chunks = std::min(decoded_chunks, end - strip.chunk);
+    job_->streamed.read_lines(strip, decoded_.data(), decoded_stride_);
+    engine.sweep({.rows = job_->packed.rows_at(
+                      {block.batch, block.line, block.lines, strip.chunk, strip.chunks}),
+                  .lines = block.lines,
+                  .strip = decoded_.data(),
+                  .strip_stride = decoded_stride_,
+                  .strip_lines = lines,
+                  .sums = sums.data,
+                  .sums_stride = sums.stride});
+  }
+  finish_band(strip, block, sums, sums.data + strip.lines * sums.stride);
+}
+
+int64_t TaskRunner::slice_sums_words(const Job& job) {
+  return job.plan.tasks / job.plan.ranges * slice_rows(job) * sums_stride(job.plan);
+}
+
+int64_t TaskRunner::bands_of_c(const Job& job) {
+  const Blocking& plan = job.plan;
+  return plan.tasks / plan.ranges / plan.slices * ceil_div(plan.streamed_lines, chunk_words);
+}
+
+TaskRunner::Sums TaskRunner::slice_sums(int64_t index, int64_t line) const {
+  return {job_->slice_sums->data() + (index * slice_rows(*job_) + line) * sums_stride_,
+          sums_stride_};
+}
+
+void TaskRunner::add_slices(int64_t index) {
+  const Blocking& plan = job_->plan;
+  const int64_t bands = ceil_div(plan.streamed_lines, chunk_words);
+  const Window block = block_at(index / bands);
+  const int64_t line = index % bands * chunk_words;
+  const Window band = {block.batch, line,
+                       std::min<int64_t>(chunk_words, plan.streamed_lines - line)};
+  const auto add = job_->output.encoding->is_float ? add_words<float> : add_words<uint32_t>;
+  const int64_t words = band.lines * sums_stride_;
+  const int64_t slice_words = slice_sums_words(*job_) / plan.slices;
+  const uint32_t* first = slice_sums(index / bands, line).data;
+  std::copy_n(first, words, sums_.data());
+  for (int64_t slice = 1; slice < plan.slices; ++slice) {
+    add(first + slice * slice_words, words, sums_.data());
+  }
+  write_band(band, block, {sums_.data(), sums_stride_});
+}
+
+void TaskRunner::expect_to_write(Window band, const Window& block, const Sums& sums) {
+  if (sums.in_c) {
+    // A vector kernel lasts long enough to prefetch its own sums. AMX needs them a band earlier.
+    if (!uses_amx(*job_->choice.engine)) {
+      return;
+    }
+    band.line += band.lines;
+  }
+  const Output& c = job_->output;
+  const int bytes = c.encoding->bits / 8;
+  const uint8_t* corner = corner_of_c(band, block);
+  if (c.col_stride == bytes) {
+    output_prefetcher_ = {corner, block.lines * bytes, c.row_stride, band.lines};
+  } else if (c.row_stride == bytes) {
+    output_prefetcher_ = {corner, band.lines * bytes, c.col_stride, block.lines};
   }
 }
 
@@ -89,7 +222,7 @@ void TaskRunner::pack(const Window& block) {
                  .chunks = std::min(decoded_chunks, block.chunks - chunk),
                  .sums = offsets_.data(),
                  .sums_stride = sums_stride_,
-                 .accumulates = block.chunk + chunk > 0};
+                 .accumulates = block.chunk + chunk > slice_start_};
     multiply_panels(tile, chunk, nullptr);
   }
 }
@@ -103,7 +236,7 @@ void TaskRunner::multiply_band(const Window& band, const Sums& sums) {
   }
   // Lines that run along K are decoded a strip at a time, so that the next one can be prefetched.
   const int64_t at_once =
-      job_->streamed.runs_across() ? band_lines : job_->choice.engine->strip_lines;
+      job_->streamed.runs_across() ? band_lines_ : job_->choice.engine->strip_lines;
   for (int64_t line = done.lines; line < band.lines; line += at_once) {
     multiply_decoded({band.batch, band.line + line, std::min(at_once, band.lines - line),
                       band.chunk, band.chunks},
@@ -114,19 +247,24 @@ void TaskRunner::multiply_band(const Window& band, const Sums& sums) {
 /// Multiplies the whole strips and chunks that a kernel can read where they lie, and returns them.
 Window TaskRunner::multiply_in_place(const Window& band, const Sums& sums) {
   const Loader& loader = job_->streamed;
-  const int strip_lines = job_->choice.engine->strip_lines;
-  const int shape = block_.panels().front().shape;
-  const bool fuses = loader.decoder() != nullptr && shape < max_dot_shapes &&
+  const Engine& engine = *job_->choice.engine;
+  const int strip_lines = engine.strip_lines;
+  // The last panel is the one that reads the most words at a time.
+  const int shape = block_.panels().back().shape;
+  const int group = uses_amx(engine) ? chunk_words : engine.shapes[shape].group;
+  const bool one_panel = block_.panels().size() == 1;
+  const bool fuses = one_panel && loader.decoder() != nullptr && shape < max_dot_shapes &&
                      loader.decoder()->fused[shape] != nullptr;
-  const int64_t chunks = std::min(loader.direct_chunks() - band.chunk, band.chunks);
+  const int64_t chunks = std::min(loader.direct_chunks(group) - band.chunk, band.chunks);
   if (chunks <= 0 || !(fuses || loader.holds_words())) {
     return {};
   }
   Tile tile = {.strip = loader.lines_at(band),
                .chunks = chunks,
                .sums_stride = sums.stride,
-               .accumulates = band.chunk > 0};
-  Ahead ahead = loader.later_strip(band, job_->plan.has_whole_k());
+               .accumulates = band.chunk > slice_start_,
+               .spare_words = loader.spare_words({.chunk = band.chunk, .chunks = chunks})};
+  Ahead ahead = loader.later_strip(band, job_->plan.has_whole_k(), one_panel);
   int64_t line = 0;
   for (; line + strip_lines <= band.lines; line += strip_lines) {
     tile.sums = sums.data + line * sums.stride;
@@ -155,41 +293,58 @@ void TaskRunner::multiply_decoded(const Window& strips, int64_t first_chunk, con
         std::fill_n(decoded_.data() + absent * decoded_stride_,
                     piece.chunks * job_->choice.engine->chunk_size, 0);
       }
-      Tile tile = {.strip = as_lines(decoded_.data() + line * decoded_stride_, decoded_stride_),
-                   .chunks = piece.chunks,
-                   .sums = sums.data + line * sums.stride,
-                   .sums_stride = sums.stride,
-                   .accumulates = chunk > 0,
-                   .ahead = loader.later_strip(piece, job_->plan.has_whole_k())};
+      Tile tile = {
+          .strip = as_lines(decoded_.data() + line * decoded_stride_, decoded_stride_),
+          .chunks = piece.chunks,
+          .sums = sums.data + line * sums.stride,
+          .sums_stride = sums.stride,
+          .accumulates = chunk > slice_start_,
+          .ahead = loader.later_strip(piece, job_->plan.has_whole_k(), block_.panels().size() == 1),
+          .spare_words = loader.spare_words(piece)};
       multiply_panels(tile, chunk - first_chunk, nullptr);
     }
   }
 }
 
-/// Runs one strip past every panel, from the block's chunk `first_chunk` on. Only the first
-/// prefetches. The tile is changed in place, since copying it takes as long as a short kernel.
+/// Runs one strip past every panel, from the block's chunk `first_chunk` on. The tile is changed in
+/// place, since copying it takes as long as a short kernel.
 void TaskRunner::multiply_panels(Tile& tile, int64_t first_chunk, const TileKernel* fused) {
   const Engine& engine = *job_->choice.engine;
   uint32_t* sums = tile.sums;
+  // With vector kernels the first panel prefetches. AMX is through a panel before memory could
+  // answer, so there each takes its share.
+  const bool shares = uses_amx(engine);
+  int64_t unasked = tile.ahead.lines;
+  const int64_t share = shares ? ceil_div(unasked, std::ssize(block_.panels())) : 0;
   for (const PackedBlock::Panel& panel : block_.panels()) {
     const PanelShape& shape = engine.shapes[panel.shape];
     tile.panel = panel.words + first_chunk * engine.chunk_size * shape.lines;
     tile.sums = sums + panel.first_line;
-    if (tile.ahead.data == nullptr || panel.first_line > 0) {
+    if (shares) {
+      tile.ahead.lines = std::min(share, unasked);
+      unasked -= tile.ahead.lines;
+    } else if (tile.ahead.data == nullptr || panel.first_line > 0) {
       tile.ahead = {.data = tile.strip.data};
     }
+    // A third more cache lines than the tile's sums fill, since runs of C are not aligned.
+    output_prefetcher_.advance(shape.lines * engine.strip_lines / 12 + 1);
     (fused == nullptr ? shape.kernel : fused[panel.shape])(tile);
+    tile.ahead.data += share * tile.ahead.stride;
+  }
+}
+
+void TaskRunner::finish_band(const Window& band, const Window& block, const Sums& sums,
+                             const uint32_t* offsets) {
+  if (job_->choice.engine->offsets_strip) {
+    job_->choice.movers->subtract(offsets, band.lines, block.lines, sums.data, sums.stride);
+  }
+  if (!sums.in_c && job_->plan.slices == 1) {
+    write_band(band, block, sums);
   }
 }
 
 void TaskRunner::write_band(const Window& band, const Window& block, const Sums& sums) {
   const Movers& movers = *job_->choice.movers;
-  if (job_->choice.engine->offsets_strip) {
-    movers.subtract(offsets_.data(), band.lines, block.lines, sums.data, sums.stride);
-  }
-  if (sums.in_c) {
-    return;
-  }
   alignas(64) float band_scales[band_lines];
   alignas(64) float block_scales[max_run];
   Output to = job_->output;

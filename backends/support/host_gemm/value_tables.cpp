@@ -27,7 +27,10 @@ std::vector<CacheLine> make_table(Table kind, const Type& type) {
   const std::vector<float> one = {1};
   const int codes = 1 << (info(type.element).bits - (kind == Table::bf16_bytes ? 1 : 0));
   const auto scales = type.scaling == Scaling::block ? all_values(type.scale, 256) : one;
-  const auto values = kind == Table::scales ? one : all_values(type.element, codes);
+  auto values = kind == Table::scales ? one : all_values(type.element, codes);
+  for (size_t code = 0; kind == Table::bf16 && values.size() < 32; ++code) {
+    values.push_back(values[code]);
+  }
   // The products that go into bf16 tables fit, so their low halves are zero.
   const size_t width = kind == Table::scales || kind == Table::f32 ? 4 : 2;
   const size_t row_bytes = values.size() * width;

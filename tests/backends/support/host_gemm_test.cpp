@@ -7,8 +7,10 @@
 #include <cstring>
 #include <random>
 
+#include "backends/support/host_gemm/engine_choice.h"
 #include "harness/gemm/errors.h"
 #include "harness/gemm/workload.h"
+#include "tests/backends/support/amx_model.h"
 #include "tests/testing/host_rig.h"
 
 namespace gemmbench {
@@ -181,8 +183,15 @@ Problem random_problem(std::mt19937& random) {
 
 class EachInstructionSet : public ::testing::TestWithParam<const char*> {
  protected:
-  void SetUp() override { setenv("GEMMBENCH_CPU_ISA", GetParam(), 1); }
-  void TearDown() override { unsetenv("GEMMBENCH_CPU_ISA"); }
+  void SetUp() override {
+    const bool modelled = std::string_view(GetParam()) == "amx_model";
+    setenv("GEMMBENCH_CPU_ISA", modelled ? "avx512_bf16" : GetParam(), 1);
+    host_gemm::stand_in_for_amx(modelled ? &host_gemm::amx_model_set : nullptr);
+  }
+  void TearDown() override {
+    unsetenv("GEMMBENCH_CPU_ISA");
+    host_gemm::stand_in_for_amx(nullptr);
+  }
 
   std::mt19937 random_{static_cast<uint32_t>(std::strlen(GetParam()))};
 };
@@ -194,12 +203,26 @@ TEST_P(EachInstructionSet, RandomProblemsAreExact) {
 }
 
 TEST_P(EachInstructionSet, ProblemsOfSeveralBlocksAreExact) {
-  for (const char* text : {"m=20,n=50,k=14001,types=f32,beta=1", "m=270,n=260,k=9,types=bf16",
-                           "m=2,n=1100,k=600,types=f16,layout=nn", "m=9,n=13,k=70001,types=i8",
-                           "m=13,n=14,k=70016,types=mxfp4", "m=50,n=70,k=192,types=mxfp4",
-                           "m=3,n=500,k=700,types=bf16,mxfp4", "m=53,n=60,k=1100,layout=tn",
+  for (const char* text : {"m=20,n=50,k=14001,types=f32,beta=1",
+                           "m=270,n=260,k=9,types=bf16",
+                           "m=2,n=1100,k=600,types=f16,layout=nn",
+                           "m=9,n=13,k=70001,types=i8",
+                           "m=13,n=14,k=70016,types=mxfp4",
+                           "m=50,n=70,k=192,types=mxfp4",
+                           "m=3,n=500,k=700,types=bf16,mxfp4",
+                           "m=53,n=60,k=1100,layout=tn",
                            "m=64,n=64,k=2100,types=i8,layout=nn",
-                           "m=1,n=9000,k=40,types=bf16,layout=nn", "m=128,n=128,k=33"}) {
+                           "m=1,n=9000,k=40,types=bf16,layout=nn",
+                           "m=128,n=128,k=33",
+                           "m=16,n=100,k=9001,types=bf16",
+                           "m=3,n=203,k=9003,types=i8,layout=nn",
+                           "m=2,n=131,k=3001,layout=nn,beta=1",
+                           "batch=2,m=7,n=70,k=1203,types=bf16,layout=nn",
+                           "m=300,n=5,k=900,types=i16,layout=tt",
+                           "m=100,n=130,k=1100,types=bf16",
+                           "m=64,n=96,k=4300,types=u8,i8",
+                           "m=20,n=70,k=4448,types=bf16,mxfp4",
+                           "m=40,n=70,k=600,types=bf16,layout=tn"}) {
     expect_right_product(problem_of(text), random_);
   }
 }
@@ -277,7 +300,7 @@ TEST_P(EachInstructionSet, NarrowOutputsRoundToNearestEven) {
 
 INSTANTIATE_TEST_SUITE_P(HostGemm, EachInstructionSet,
                          ::testing::Values("portable", "avx2", "avx512", "avx512_vnni",
-                                           "avx512_bf16"),
+                                           "avx512_bf16", "amx", "amx_model"),
                          [](const auto& level) { return level.param; });
 
 TEST(HostGemm, TheEnvironmentCapsTheInstructionSet) {

@@ -4,7 +4,8 @@
 
 #include "backends/support/host_gemm/engine.h"
 #include "backends/support/host_gemm/simd/arithmetic.h"
-#include "backends/support/host_gemm/simd/readers.h"
+#include "backends/support/host_gemm/simd/decoding_tile.h"
+#include "backends/support/host_gemm/simd/sweep.h"
 #include "backends/support/host_gemm/simd/tile.h"
 
 namespace gemmbench::host_gemm {
@@ -26,25 +27,13 @@ constexpr PanelShape shapes[] = {
 #endif
 };
 
-template <class Strip>
-void decode_lines(const Lines& from, int64_t lines, int64_t chunks, uint32_t* to,
-                  int64_t to_stride) {
-  const Strip strip(from);
-  for (int64_t line = 0; line < lines; ++line) {
-#pragma GCC unroll 4
-    for (int64_t index = 0; index < chunks * (chunk_words / lanes); ++index) {
-      store(to + line * to_stride + index * lanes, strip.read(line, index));
-    }
-  }
-}
-
 template <class Math, class Strip>
 constexpr Decoder make_decoder() {
   Decoder decoder{Strip::stored, Strip::table, decode_lines<Strip>, decode_lines<Strip>, {}};
-  decoder.fused[0] = multiply_tile<Math, lanes, 1, Strip>;
+  decoder.fused[0] = decode_and_multiply<Math, 1, Strip>;
   if constexpr (max_vectors == 4) {
-    decoder.fused[1] = multiply_tile<Math, lanes, 2, Strip>;
-    decoder.fused[2] = multiply_tile<Math, lanes, 4, Strip>;
+    decoder.fused[1] = decode_and_multiply<Math, 2, Strip>;
+    decoder.fused[2] = decode_and_multiply<Math, 4, Strip>;
   }
   return decoder;
 }
@@ -83,7 +72,8 @@ constexpr Engine make_engine(const char* name) {
           .shape_count = sizeof shapes<Math> / sizeof(PanelShape),
           .decoders = decoders<Math, Readers...>,
           .decoder_count = sizeof...(Readers),
-          .spin = spin<Math>};
+          .spin = spin<Math>,
+          .sweep = sweep_rows<VectorPatch<Math>>};
 }
 
 }  // namespace

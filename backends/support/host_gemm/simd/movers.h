@@ -168,43 +168,36 @@ inline void interleave(const Rows& from, int per_word, int64_t lines, const Scat
   function(from, lines, to);
 }
 
-inline void transpose_words(const uint32_t* from, int64_t from_stride, int64_t rows, int64_t cols,
-                            uint32_t* to, int64_t to_stride) {
-  for (int64_t col = 0; col < cols; col += lanes) {
-    for (int64_t row = 0; row < rows; row += lanes) {
-      Words square[lanes];
+template <int Side>
+void transpose_squares(const uint32_t* from, int64_t from_stride, int64_t rows, int64_t cols,
+                       uint32_t* to, int64_t to_stride) {
+  constexpr int group = lanes / Side;
+  for (int64_t col = 0; col < cols; col += Side) {
+    for (int64_t row = 0; row < rows; row += Side) {
+      Words square[Side];
 #pragma GCC unroll 16
-      for (int i = 0; i < lanes; ++i) {
-        square[i] = load<Words>(from + (row + i) * from_stride + col);
+      for (int i = 0; i < Side; ++i) {
+        square[i] = load<Words>(from + (row + i) * from_stride + col * group);
       }
       transpose_square(square);
 #pragma GCC unroll 16
-      for (int i = 0; i < lanes; ++i) {
+      for (int i = 0; i < Side; ++i) {
         if (col + i < cols) {
-          store(to + (col + i) * to_stride + row, square[i]);
+          store(to + (col + i) * to_stride + row * group, square[i]);
         }
       }
     }
   }
 }
 
-template <int Group>
-void transpose_groups(const uint32_t* from, int64_t from_stride, int64_t rows, int64_t cols,
-                      uint32_t* to, int64_t to_stride) {
-  for (int64_t col = 0; col < cols; ++col) {
-    for (int64_t row = 0; row < rows; ++row) {
-      std::memcpy(to + col * to_stride + row * Group, from + row * from_stride + col * Group,
-                  Group * sizeof(uint32_t));
-    }
+template <int Side = lanes>
+void transpose(const uint32_t* from, int64_t from_stride, int64_t rows, int64_t cols, int group,
+               uint32_t* to, int64_t to_stride) {
+  if (group * Side == lanes) {
+    transpose_squares<Side>(from, from_stride, rows, cols, to, to_stride);
+  } else if constexpr (Side > 1) {
+    transpose<Side / 2>(from, from_stride, rows, cols, group, to, to_stride);
   }
-}
-
-inline void transpose(const uint32_t* from, int64_t from_stride, int64_t rows, int64_t cols,
-                      int group, uint32_t* to, int64_t to_stride) {
-  constexpr decltype(&transpose_words) by_log2[] = {transpose_words, transpose_groups<2>,
-                                                    transpose_groups<4>, transpose_groups<8>,
-                                                    transpose_groups<16>};
-  by_log2[__builtin_ctz(group)](from, from_stride, rows, cols, to, to_stride);
 }
 
 inline void subtract(const uint32_t* offsets, int64_t rows, int64_t cols, uint32_t* sums,

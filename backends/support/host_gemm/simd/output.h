@@ -71,8 +71,8 @@ inline void store_rows(const Output& output, const uint32_t* sums, int64_t strid
   }
 }
 
-constexpr Movers movers = {unpack,     decode,    scale,    join,
-                           interleave, transpose, subtract, store_rows};
+constexpr Movers movers = {unpack,     decode,      scale,    join,
+                           interleave, transpose<>, subtract, store_rows};
 
 }  // namespace
 }  // namespace gemmbench::host_gemm

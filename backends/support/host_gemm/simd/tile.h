@@ -1,6 +1,6 @@
 #pragma once
 
-// The inner kernel, for every arithmetic, reader and panel shape.
+// The inner kernel, for every arithmetic and panel shape.
 
 #include "backends/support/host_gemm/engine.h"
 #include "backends/support/host_gemm/simd/vector.h"
@@ -35,7 +35,7 @@ class Prefetcher {
   void next_chunk() {
 #pragma GCC unroll 8
     for (int line = 0; line < strip_lines; ++line) {
-      __builtin_prefetch(ahead_.data + line * ahead_.stride);
+      __builtin_prefetch(ahead_.data + line * ahead_.stride, 0, 2);
     }
     ahead_.data += ahead_.step + (--ahead_.jump_after == 0 ? ahead_.jump : 0);
   }
@@ -105,15 +105,15 @@ template <class Math, int Vectors, class Strip>
   }
 }
 
-template <class Math, int Group, int Vectors, class Strip = WordReader<Group>>
+template <class Math, int Group, int Vectors>
 void multiply_tile(const Tile& tile) {
   constexpr int steps_per_chunk = chunk_words / Group;
-  const Strip strip(tile.strip);
+  const WordReader<Group> strip(tile.strip);
   Prefetcher prefetcher(tile);
   prefetch_sums<Vectors * lanes / Group>(tile);
   typename Math::Sum sums[strip_lines][Vectors] = {};
   const uint32_t* panel = tile.panel;
-  const int64_t steps = tile.chunks * steps_per_chunk;
+  const int64_t steps = tile.chunks * steps_per_chunk - tile.spare_words / Group;
 #pragma GCC unroll 1
   for (int64_t step = 0; step < steps; ++step) {
     if (step % steps_per_chunk == 0) {

@@ -109,9 +109,13 @@ struct EveryOther {
   static constexpr int at(int lane) { return 2 * lane + First; }
 };
 
-template <int Half>
+/// Takes `Group` lanes from each of two vectors in turn.
+template <int Half, int Group = 1>
 struct Zip {
-  static constexpr int at(int lane) { return Half * lanes / 2 + lane / 2 + lane % 2 * lanes; }
+  static constexpr int at(int lane) {
+    const int item = lane / Group;
+    return Half * lanes / 2 + item / 2 * Group + lane % Group + item % 2 * lanes;
+  }
 };
 
 /// The sums of neighbouring lanes: those of `a`, then those of `b`.
@@ -120,17 +124,19 @@ Value add_pairs(Value a, Value b) {
   return shuffle<EveryOther<0>>(a, b) + shuffle<EveryOther<1>>(a, b);
 }
 
-[[gnu::always_inline]] inline void transpose_square(Words (&rows)[lanes]) {
+/// Each row is `Side` items of one or more words.
+template <int Side>
+[[gnu::always_inline]] inline void transpose_square(Words (&rows)[Side]) {
 #pragma GCC unroll 4
-  for (int round = 1; round < lanes; round *= 2) {
-    Words zipped[lanes];
+  for (int round = 1; round < Side; round *= 2) {
+    Words zipped[Side];
 #pragma GCC unroll 8
-    for (int i = 0; i < lanes / 2; ++i) {
-      zipped[2 * i] = shuffle<Zip<0>>(rows[i], rows[i + lanes / 2]);
-      zipped[2 * i + 1] = shuffle<Zip<1>>(rows[i], rows[i + lanes / 2]);
+    for (int i = 0; i < Side / 2; ++i) {
+      zipped[2 * i] = shuffle<Zip<0, lanes / Side>>(rows[i], rows[i + Side / 2]);
+      zipped[2 * i + 1] = shuffle<Zip<1, lanes / Side>>(rows[i], rows[i + Side / 2]);
     }
 #pragma GCC unroll 16
-    for (int i = 0; i < lanes; ++i) {
+    for (int i = 0; i < Side; ++i) {
       rows[i] = zipped[i];
     }
   }
