@@ -5,6 +5,7 @@
 #include <map>
 #include <utility>
 
+#include "backends/cpu/disassembly.h"
 #include "backends/cpu/kernel.h"
 #include "backends/cpu/roofline.h"
 #include "backends/support/processor.h"
@@ -49,6 +50,10 @@ class CpuDevice : public Device {
     }
     kernel.plan(problem, draft, facts);
     return draft;
+  }
+
+  void inspect(const Plan& plan, Facts& facts) override {
+    count_instructions(plan.jobs.at(0).binary, facts);
   }
 
   std::unique_ptr<Program> load(const Problem& problem, const Plan& plan,

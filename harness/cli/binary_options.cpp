@@ -1,11 +1,15 @@
 #include "harness/cli/binary_options.h"
 
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <sys/file.h>
 
 #include <algorithm>
 
 #include "backends/support/file_descriptor.h"
+#include "harness/cli/note.h"
+#include "harness/gemm/errors.h"
+#include "harness/gemm/result_columns.h"
 #include "harness/kernels/bundle.h"
 #include "harness/run/installation.h"
 #include "reports/atomic_file.h"
@@ -32,6 +36,10 @@ Tuning read_tuning(const RunSettings& settings) {
 
 fs::path find_bundle(const std::string& name) {
   const fs::path installed = data_dir() / "bundles" / (name + ".bundle");
+  if (!fs::exists(name) && !fs::exists(installed)) {
+    throw InputError(fmt::format("--bundle: {} is no file, nor a bundle installed in {}", name,
+                                 installed.parent_path().string()));
+  }
   return !fs::is_regular_file(name) && fs::exists(installed) ? installed : fs::path(name);
 }
 
@@ -65,6 +73,26 @@ void read_kernel_files(RunSettings& settings) {
   settings.tuning = std::make_shared<Tuning>(std::move(bundle.choices));
   if (!settings.bundle_files.empty()) {
     settings.bundle = std::make_shared<Bundle>(Bundle{std::move(bundle.binaries)});
+  }
+}
+
+void note_idle_options(const RunSettings& settings, const Run& run) {
+  for (const auto& budget : settings.budgets) {
+    const ResultColumn* column = find_result_column(budget.first);
+    if (std::ranges::all_of(run.results, [&](const Result& result) {
+          return std::holds_alternative<std::monostate>(column->get(result));
+        })) {
+      print_note(fmt::format("--budget: no case of this run measured {}", budget.first));
+    }
+  }
+  const auto is_winner = [&](const Result& result) {
+    const Tuning::Conditions conditions{settings.options.prepack, settings.kernels.empty()};
+    return std::ranges::count(settings.tuning->preferred(result, conditions), result.kernel) > 0;
+  };
+  if (!settings.tuning_file.empty() && !writes_tuning_file(settings) &&
+      std::ranges::none_of(run.results, is_winner)) {
+    print_note(fmt::format("--tuning: {} has no winner for these problems and kernels",
+                           settings.tuning_file));
   }
 }
 

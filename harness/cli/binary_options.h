@@ -13,6 +13,9 @@ void add_bundle_option(CommandLine& line, RunSettings& settings);
 /// Reads the tuning file and the bundles. Throws an InputError.
 void read_kernel_files(RunSettings& settings);
 
+/// Says so if a budget or the tuning file had no bearing on any case.
+void note_idle_options(const RunSettings& settings, const Run& run);
+
 /// After `--kernel all`, merges the winners into the tuning file, if there is one.
 void save_winners(const RunSettings& settings, const Run& run);
 

@@ -153,6 +153,7 @@ Run run_job(const CommandLine& line, RunOptions options, std::span<const Workloa
   terminal.end(run);
   write_outputs(options.to, run, journal);
   save_winners(options.settings, run);
+  note_idle_options(options.settings, run);
   close_run(run, journal, known);
   return run;
 }

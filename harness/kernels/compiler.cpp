@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <fnmatch.h>
+#include <re2/re2.h>
 #include <xxhash.h>
 
 #include <algorithm>
@@ -89,20 +90,21 @@ void take_binary(const fs::path& file, const std::string& if_missing, Artefact& 
   artefact.hash = hash_file(file);
 }
 
-/// The first line that reports an error or else the last line, which is where a script's traceback
-/// ends.
-std::string first_diagnostic(const std::string& log) {
-  constexpr size_t longest = 400;
-  const std::vector<std::string> lines = split(trim(log), '\n');
-  const auto found = std::ranges::find_if(lines, [](const std::string& line) {
-    const std::string lower = to_lower(line);
-    return lower.find("error:") != std::string::npos ||
-           lower.find("error :") != std::string::npos || lower.find("fatal") != std::string::npos;
-  });
-  return (found == lines.end() ? lines.back() : *found).substr(0, longest);
+/// The first line that reports an error, or nothing. Linkers and LLVM's option parser do not call
+/// theirs one, and end with a line that says less.
+std::string first_error(const std::vector<std::string>& lines) {
+  static const RE2 error(
+      R"((?i)error( ?:|\[)|fatal|undefined reference|multiple definition|ld: cannot|)"
+      R"(unknown command line argument|assertion .* failed)");
+  const auto found = std::ranges::find_if(
+      lines, [](const std::string& line) { return RE2::PartialMatch(line, error); });
+  return found == lines.end() ? "" : *found;
 }
 
 void record_failure(const ProcessEnd& end, const ProcessLimits& limits, Artefact& artefact) {
+  constexpr size_t longest = 400;
+  const std::vector<std::string> lines = split(trim(artefact.log), '\n');
+  std::string diagnostic = first_error(lines);
   if (end.cause == ProcessEnd::Cause::timed_out) {
     artefact.status = Status::timeout;
     artefact.message =
@@ -112,12 +114,14 @@ void record_failure(const ProcessEnd& end, const ProcessLimits& limits, Artefact
     artefact.message = fmt::format("the compiler {} (--compile-memory)", to_string(end));
   } else {
     artefact.status = Status::compile_error;
-    const std::string diagnostic = first_diagnostic(artefact.log);
-    const bool exited = end.cause == ProcessEnd::Cause::exited;
-    artefact.message = exited && !diagnostic.empty()
-                           ? diagnostic
-                           : fmt::format("the compiler {}{}{}", to_string(end),
-                                         diagnostic.empty() ? "" : ": ", diagnostic);
+    // A script's traceback ends with its cause.
+    diagnostic = diagnostic.empty() ? lines.back() : diagnostic;
+    if (end.cause != ProcessEnd::Cause::exited || diagnostic.empty()) {
+      artefact.message = "the compiler " + to_string(end);
+    }
+  }
+  if (!diagnostic.empty()) {
+    artefact.message += (artefact.message.empty() ? "" : ": ") + diagnostic.substr(0, longest);
   }
 }
 
@@ -138,7 +142,8 @@ void run_compiler(const CompileJob& job, const fs::path& folder, const ProcessLi
   for (const auto& [name, content] : job.files) {
     write_file(folder / name, content);
   }
-  auto [end, output] = run_process(in_folder(job.command, folder), limits);
+  const ProcessSpec compiler = in_folder(job.command, folder);
+  auto [end, output] = run_process(compiler, limits);
   artefact.log = std::move(output);
   artefact.wall_s = end.wall_s;
   artefact.cpu_s = end.cpu_s;
@@ -149,6 +154,10 @@ void run_compiler(const CompileJob& job, const fs::path& folder, const ProcessLi
     take_binary(folder / binary_name, "the compiler succeeded, but did not write {binary}",
                 artefact);
   }
+  // So even a compiler that hangs in silence leaves what is needed to run it again.
+  std::vector<std::string> words(compiler.command.size());
+  std::ranges::transform(compiler.command, words.begin(), shell_quote);
+  artefact.log.insert(0, fmt::format("$ {}\n", fmt::join(words, " ")));
   if (!job.ir_command.empty() && end.cause == ProcessEnd::Cause::exited) {
     artefact.log += run_process(in_folder(job.ir_command, folder), limits).output;
   }

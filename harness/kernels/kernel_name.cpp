@@ -29,6 +29,10 @@ std::string KernelName::text() const {
   return parameters.empty() ? base : fmt::format("{}[{}]", base, configuration());
 }
 
+bool KernelName::is_recipe_file() const {
+  return to_lower(base).ends_with(".toml");
+}
+
 KernelName KernelName::shortened() const {
   return {is_recipe_file() ? std::filesystem::path(base).stem().string() : base, configuration()};
 }

@@ -13,7 +13,7 @@ struct KernelName {
   std::string base;
   std::vector<std::string> parameters;
 
-  bool is_recipe_file() const { return base.ends_with(".toml"); }
+  bool is_recipe_file() const;
   std::string configuration() const;
   std::string text() const;
   /// With only the stem of a recipe's path.

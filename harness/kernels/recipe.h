@@ -20,6 +20,7 @@ class Recipe {
   Recipe& operator=(const Recipe&) = delete;
 
   const std::vector<std::string>& backends() const { return spec_.backends; }
+  const std::string& backend_place() const { return spec_.backend_place; }
 
   /// The whole tuning space, constraints aside.
   const std::vector<std::string>& all_configurations() const { return names_; }

@@ -220,7 +220,12 @@ class Reader {
   }
 
   void read_applicability(const TomlField& root) {
-    spec_.backends = texts(root.required("backend"));
+    for (const TomlField& item : root.required("backend").items()) {
+      if (spec_.backends.emplace_back(to_lower(trim(item.text()))).empty()) {
+        item.fail("backend is the name of one, such as cpu");
+      }
+    }
+    spec_.backend_place = root["backend"].where();
     spec_.targets = texts(root["targets"]);
     spec_.general = root["general"].flag();
     std::ranges::transform(root["types"].items(), std::back_inserter(spec_.types), type_pattern);

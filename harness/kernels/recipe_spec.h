@@ -62,6 +62,7 @@ using TypePattern = std::array<std::vector<Type>, 3>;
 
 struct RecipeSpec {
   std::vector<std::string> backends;
+  std::string backend_place;  ///< the file and line that list them
   std::vector<std::string> targets;
   std::vector<TypePattern> types;
   std::vector<std::string> layouts;

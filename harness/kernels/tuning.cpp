@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "harness/gemm/errors.h"
+#include "harness/gemm/text.h"
 #include "harness/kernels/kernel_name.h"
 
 namespace gemmbench {
@@ -18,10 +19,17 @@ constexpr const char* format_name = "gemmbench-tuning";
 constexpr int format_version = 1;
 constexpr uintmax_t max_file_bytes = 256 << 20;
 
+/// Without the library's "[json.exception.type_error.302] ".
+std::string_view cause_of(const std::exception& error) {
+  const std::string_view text = error.what();
+  return text.starts_with("[json.") ? text.substr(text.find(' ') + 1) : text;
+}
+
 }  // namespace
 
 Tuning::Subject Tuning::subject_of(const Result& result, Conditions conditions) {
-  return {result.backend, result.target, to_case(result.workload.problem), conditions.prepack};
+  return {to_lower(result.backend), result.target, to_case(result.workload.problem),
+          conditions.prepack};
 }
 
 std::vector<std::string> Tuning::preferred(const Result& blank, Conditions conditions) const {
@@ -114,11 +122,12 @@ void Tuning::add_json(const Json& entries) {
         throw InputError(
             fmt::format("'{}' is a path; a recipe comes only from --kernel", name.base));
       }
-      entries_[{item.at("backend"), item.at("target"), item.at("case"), item.at("prepack")}]
-          .push_back(std::move(entry));
+      const std::string backend = to_lower(trim(item.at("backend").get<std::string>()));
+      entries_[{backend, item.at("target"), item.at("case"), item.at("prepack")}].push_back(
+          std::move(entry));
     }
   } catch (const std::exception& error) {
-    throw InputError(fmt::format("winner {}: {}", number, error.what()));
+    throw InputError(fmt::format("winner {}: {}", number, cause_of(error)));
   }
 }
 
@@ -143,7 +152,7 @@ void Tuning::add_file(const std::filesystem::path& file) {
     }
     add_json(root.at("winners"));
   } catch (const std::exception& error) {
-    throw InputError(fmt::format("{}: {}", file.string(), error.what()));
+    throw InputError(fmt::format("{}: {}", file.string(), cause_of(error)));
   }
 }
 

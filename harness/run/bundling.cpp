@@ -23,18 +23,6 @@ bool is_within(const fs::path& file, const fs::path& folder) {
   return *file.lexically_relative(folder).begin() != "..";
 }
 
-/// The kernel's own sources. Those of the toolchain rightly differ between machines.
-std::map<std::string, std::string> own_sources(const Case& planned, size_t job) {
-  const fs::path folder = recipe_folder(planned);
-  std::map<std::string, std::string> hashes;
-  for (const fs::path& source : find_sources(planned.jobs[job])) {
-    if (is_within(source, folder) || is_within(source, fs::weakly_canonical(data_dir()))) {
-      hashes[source.lexically_relative(folder)] = hash_file(source);
-    }
-  }
-  return hashes;
-}
-
 std::optional<fs::path> find_changed_source(const StoredBinary& stored, const fs::path& folder) {
   for (const auto& [name, hash] : stored.sources) {
     if (const fs::path file = folder / name; fs::is_regular_file(file) && hash_file(file) != hash) {
@@ -52,6 +40,17 @@ bool is_for(const StoredBinary& stored, const Case& planned, size_t job) {
 
 }  // namespace
 
+std::vector<fs::path> own_sources(const Case& planned, size_t job) {
+  const fs::path folder = recipe_folder(planned);
+  std::vector<fs::path> sources;
+  for (const fs::path& source : find_sources(planned.jobs[job])) {
+    if (is_within(source, folder) || is_within(source, fs::weakly_canonical(data_dir()))) {
+      sources.push_back(source);
+    }
+  }
+  return sources;
+}
+
 void add_to_bundle(const Case& planned, size_t job, const Artefact& artefact, Bundle& bundle) {
   if (std::ranges::any_of(bundle.binaries, [&](const StoredBinary& stored) {
         return is_for(stored, planned, job) && stored.recorded.hash == artefact.hash;
@@ -63,7 +62,9 @@ void add_to_bundle(const Case& planned, size_t job, const Artefact& artefact, Bu
   stored.backend = planned.result.backend;
   stored.target = planned.result.target;
   stored.kernel = KernelName(planned.result.kernel).base;
-  stored.sources = own_sources(planned, job);
+  for (const fs::path& source : own_sources(planned, job)) {
+    stored.sources[source.lexically_relative(recipe_folder(planned))] = hash_file(source);
+  }
 }
 
 bool serves_backend(const Bundle& bundle, const std::string& backend) {

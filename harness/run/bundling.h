@@ -2,12 +2,17 @@
 
 #include <filesystem>
 #include <span>
+#include <vector>
 
 #include "harness/kernels/bundle.h"
 #include "harness/run/case.h"
 
 // Between a run's cases and a bundle's binaries.
 namespace gemmbench {
+
+/// The sources of one of a case's jobs that are the kernel's own. Those of the toolchain rightly
+/// differ between machines.
+std::vector<std::filesystem::path> own_sources(const Case& planned, size_t job);
 
 /// Adds the binary of one of a case's jobs, unless the bundle has it already.
 void add_to_bundle(const Case& planned, size_t job, const Artefact& artefact, Bundle& bundle);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cmath>
 #include <cstring>
 #include <fstream>
 #include <map>
@@ -38,6 +39,22 @@ void add(std::optional<Number>& total, const std::optional<Number>& part) {
   }
 }
 
+/// Counts add up over a case's binaries. For resources, the hungriest counts.
+void add_figure(const std::string& name, double figure, Result& result) {
+  const std::optional<int64_t> whole = std::llround(figure);
+  if (name == "instructions" || name == "matrix_instructions") {
+    add(name == "instructions" ? result.instructions : result.matrix_instructions, whole);
+  } else if (name == "registers") {
+    result.registers = std::max(result.registers, whole);
+  } else if (name == "spills") {
+    result.spills = std::max(result.spills, whole);
+  } else if (name == "local_memory_bytes") {
+    result.local_memory_bytes = std::max(result.local_memory_bytes, whole);
+  } else {
+    result.extra[name] += figure;
+  }
+}
+
 void add_costs(const Artefact& artefact, Result& result) {
   add(result.compile_s, artefact.wall_s);
   add(result.compile_cpu_s, artefact.cpu_s);
@@ -45,7 +62,7 @@ void add_costs(const Artefact& artefact, Result& result) {
   add(result.ir_bytes, artefact.ir_bytes);
   add(result.binary_bytes, artefact.binary_bytes);
   for (const auto& [name, figure] : artefact.figures) {
-    result.extra[name] += figure;
+    add_figure(name, figure, result);
   }
   result.compile_peak_bytes = std::max(result.compile_peak_bytes, artefact.peak_bytes);
   result.binary_hash =
@@ -63,6 +80,19 @@ CompileJob work_of(CompileJob job) {
 void record_probe(const Artefact& artefact, Result& result) {
   result.legal_as_is = artefact.status == Status::compiled;
   result.illegal_reason = artefact.message;
+}
+
+/// Copies the recipe and its sources as they are now, each in a folder named like its own.
+void keep_sources(const Case& planned, size_t job, const fs::path& folder) {
+  std::vector<fs::path> sources = own_sources(planned, job);
+  if (!planned.recipe.empty()) {
+    sources.push_back(fs::weakly_canonical(fs::absolute(planned.recipe)));
+  }
+  for (const fs::path& source : sources) {
+    const fs::path home = folder / "source" / source.parent_path().filename();
+    fs::create_directories(home);
+    fs::copy_file(source, home / source.filename(), fs::copy_options::skip_existing);
+  }
 }
 
 /// Saves a compiler's output where it outlasts the run, and returns the path; empty if that fails.
@@ -120,6 +150,10 @@ Artefact CompilePhase::obtain(const Task& task, const fs::path& folder, size_t r
     return std::move(*cached);
   }
   Artefact artefact = compile(job, folder, limits(running));
+  // Afterwards, or the copies might count as IR.
+  if (!settings_.options.keep_dir.empty() && !job.command.empty()) {
+    keep_sources(*task.user, task.job, folder);
+  }
   artefact.compiler_version = task.compiler_version;
   // A source that was edited meanwhile may or may not be in the binary.
   if (caches && artefact.status == Status::compiled &&

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "harness/gemm/result_columns.h"
+#include "harness/gemm/text.h"
 #include "harness/kernels/job_identity.h"
 #include "harness/run/stand_in.h"
 
@@ -26,6 +27,17 @@ Problem problem_to_check(const Problem& problem, const Plan& plan, double budget
     shape = stand_in_shape(problem, plan.tile, budget_flops);
   }
   return shape == problem.shape() ? problem : resized(problem, shape);
+}
+
+void require_filled_in(const Plan& plan) {
+  for (const CompileJob& job : plan.jobs) {
+    for (const std::string& word : job.command) {
+      if (const size_t at = word.find("{backend."); at != std::string::npos) {
+        throw InputError(fmt::format("{} is not filled in by this backend",
+                                     word.substr(at, word.find('}', at) + 1 - at)));
+      }
+    }
+  }
 }
 
 /// Moves the preferred kernels to the front, in their order.
@@ -106,7 +118,7 @@ std::vector<Planner::Candidate> Planner::chosen_for(const Result& blank, const K
   const Problem& problem = blank.workload.problem;
   std::vector<Candidate> candidates;
   if (choice.is_recipe_file()) {
-    if (std::ranges::count(recipe(choice.base).backends(), blank.backend) == 0) {
+    if (std::ranges::count(recipe(choice.base).backends(), to_lower(blank.backend)) == 0) {
       throw Unsupported("the recipe is for another backend");
     }
     candidates = expand(choice.base, choice.base, problem);
@@ -154,7 +166,9 @@ Execution Planner::plan_execution(const Problem& problem, const Candidate& kerne
   const auto plan_for = [&](const Problem& planned, const Problem* stands_for, Facts& noted) {
     Plan draft = draft_for(planned, kernel);
     try {
-      return device_.plan(planned, stands_for, std::move(draft), noted);
+      Plan plan = device_.plan(planned, stands_for, std::move(draft), noted);
+      require_filled_in(plan);
+      return plan;
     } catch (const InputError& complaint) {
       if (kernel.recipe.empty()) {
         throw;

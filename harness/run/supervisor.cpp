@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <filesystem>
+#include <map>
 
 #include "backends/support/host_memory.h"
 #include "harness/gemm/text.h"
@@ -70,12 +72,22 @@ void check_binary_sources(const RunSettings& settings, std::vector<std::string> 
 
 void check_recipes(const std::vector<std::string>& choices,
                    const std::vector<std::string>& backends) {
+  std::map<std::string, std::string> file_named;
   for (const std::string& choice : choices) {
     if (const KernelName name(choice); name.is_recipe_file()) {
       const Recipe recipe(name.base, {}, {});
-      if (std::ranges::find_first_of(backends, recipe.backends()) == backends.end()) {
-        throw InputError(fmt::format("{}: this recipe needs --backend {}", name.base,
+      if (std::ranges::find_first_of(backends, recipe.backends(), {}, to_lower) == backends.end()) {
+        throw InputError(fmt::format("{}: this recipe needs --backend {}", recipe.backend_place(),
                                      fmt::join(recipe.backends(), " or ")));
+      }
+      // Results, tuning files and bundles know a recipe by its name alone.
+      for (const std::string& backend : recipe.backends()) {
+        const std::string& first =
+            file_named.emplace(backend + " " + name.shortened().base, name.base).first->second;
+        if (!std::filesystem::equivalent(first, name.base)) {
+          throw InputError(fmt::format("{} and {} would both be the kernel '{}'; rename one", first,
+                                       name.base, name.shortened().base));
+        }
       }
       if (std::ranges::none_of(recipe.all_configurations(), [&](const std::string& each) {
             return name.selects({name.base, each});

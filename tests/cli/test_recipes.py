@@ -1,8 +1,10 @@
 """Recipes, compiling, budgets, tuning files and the cache, on the CPU with a real compiler."""
 
 import json
+import platform
 import re
 import shlex
+import shutil
 import subprocess
 import time
 from pathlib import Path
@@ -45,6 +47,66 @@ def test_a_recipe_is_compiled_checked_and_timed(gemmbench, recipe, tmp_path):
     assert case["ir_lines"] == assembly.read_text().count("\n")
     assert case["ir_bytes"] == assembly.stat().st_size
     assert case["binary_bytes"] == assembly.with_name("kernel.bin").stat().st_size
+    for source in (recipe, recipe.with_suffix(".c")):
+        assert (assembly.parent / "source/kernels" / source.name).read_text() == source.read_text()
+    assert assembly.with_name("compile.log").read_text().startswith("$ cc -O3")
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="its assembly is for x86")
+def test_instructions_are_counted_in_the_binary(gemmbench, recipe):
+    def counts():
+        case = gemmbench("--kernel", recipe, *SMALL, "--until", "compile").case
+        return case["instructions"], case["matrix_instructions"]
+
+    edit(recipe, '"-O3"', '"-O0"')
+    start_kernel_with(recipe, 'asm("nop");')
+    before, no_matrix = counts()
+    edit(recipe.with_suffix(".c"), '"nop"', '"nop; nop; tdpbf16ps %tmm0, %tmm1, %tmm2"')
+    assert (no_matrix, counts()) == (0, (before + 2, 1))
+
+
+def test_a_compiler_may_report_figures_that_budgets_then_hold(gemmbench, recipe):
+    compile_with(recipe, '"$@" && printf "spills = 3\\nlowering_s=0.5\\n" > figures.txt')
+    case = gemmbench("--kernel", recipe, *SMALL).case
+    assert (case["spills"], case["extra"]["lowering_s"]) == (3, 0.5)
+    case = gemmbench("--kernel", recipe, *SMALL, "--budget", "spills=0").case
+    assert case["status"] == "over-budget"
+
+
+def test_a_budget_or_tuning_file_that_bears_on_nothing_is_named(gemmbench, recipe):
+    gemmbench(*SMALL, "--kernel", "all", "--tuning", "t.json")
+    assert gemmbench(*SMALL, "--tuning", "t.json", "--budget", "time_s=9").stderr == ""
+    edit(recipe, '"*.s"', '"*.ll"')
+    notes = gemmbench("--kernel", recipe, *SMALL, "--tuning", "t.json", "--budget", "ir_lines=1")
+    assert "measured ir_lines" in notes.stderr and "t.json has no winner" in notes.stderr
+
+
+def test_letter_case_does_not_matter_in_the_extension_or_the_backend(gemmbench, recipe):
+    edit(recipe, '"cpu"', '"CPU"')
+    renamed = recipe.rename(recipe.with_suffix(".TOML"))
+    assert gemmbench("--kernel", renamed, *SMALL).case["status"] == "pass"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('"cpu"', '"rocm"', "blocked.toml:2: this recipe needs --backend rocm"),
+        ('"-O3"', '"{backend.compile}"', "blocked.toml:14: {backend.compile} is not filled in"),
+        ("where =", "requires =", "blocked.toml:9: requires is inside [tune] here"),
+        ("[tune]", '[run]\ncommand = ["x"]\nenvironment = ["A"]\n[tune]', ":8: environment lists"),
+        ("[tune]", '[run]\ncommand = ["{work_dir}/x"]\n[tune]', ":7: {work_dir} is the compiler"),
+    ],
+)
+def test_a_mistake_is_named_with_its_line(gemmbench, recipe, old, new, message):
+    edit(recipe, old, new)
+    outcome = gemmbench("--kernel", recipe, *SMALL)
+    assert outcome.status == 2 and message in outcome.stderr
+
+
+def test_two_recipes_of_one_name_are_refused(gemmbench, recipe, tmp_path):
+    shutil.copytree(recipe.parent, tmp_path / "older")
+    outcome = gemmbench("--kernel", recipe, "--kernel", "older/blocked.toml", *SMALL)
+    assert outcome.status == 2 and "both be the kernel 'blocked'" in outcome.stderr
 
 
 def test_column_major_c_is_made_by_swapping_the_operands(gemmbench, recipe):
@@ -136,6 +198,8 @@ def test_each_binary_is_compiled_once_and_before_any_kernel_runs(gemmbench, reci
         ("echo 'k.c:3: error: no'; echo 'error: more'; exit 1", (), "compile-error", "k.c:3: e"),
         ("kill -SEGV $$", (), "compile-error", "signal 11"),
         ("true", (), "compile-error", "did not write"),
+        ('"$@" -lnowhere; rm k*.s; exit 1', (), "compile-error", "cannot find -lnowhere"),
+        ("echo 'error: no'; sleep 60", ("--compile-timeout", "1"), "timeout", "): error: no"),
         ("sleep 60", ("--compile-timeout", "0.3"), "timeout", "--compile-timeout"),
         (
             "head -c 200M /dev/zero | { cat; sleep 60; } | tail",
@@ -152,6 +216,12 @@ def test_a_bad_compiler_costs_one_case(gemmbench, recipe, script, options, statu
     assert (failed["status"], other["status"], outcome.status) == (status, "pass", 1)
     assert message in failed["message"] and failed["ir_lines"] == 7
     assert "starting" in Path(re.search(r"log: (.*)\)", failed["message"])[1]).read_text()
+
+
+def test_a_silent_compiler_leaves_its_command_in_the_log(gemmbench, recipe):
+    compile_with(recipe, "sleep 60")
+    case = gemmbench("--kernel", recipe, *SMALL, "--compile-timeout", "0.1").case
+    assert "-DBM=4" in Path(re.search(r"log: (.*)\)", case["message"])[1]).read_text()
 
 
 def test_a_compiler_that_is_stopped_takes_its_children_along(gemmbench, recipe, tmp_path):
@@ -191,6 +261,7 @@ def test_a_budget_that_is_met_exactly_passes(gemmbench, recipe):
         (("--binaries", "blockd=none"), "blocked"),
         (("--binaries", "blocked=kernels/blocked.c"), "one configuration"),
         (("--tuning", "absent.json"), "absent.json"),
+        (("--bundle", "cpu"), "nor a bundle installed"),
         (("--kernel", "absent.toml"), "absent.toml"),
         (("--kernel", "kernels/blocked.toml[BM=5]"), "has no configuration with BM=5"),
         (("--catalog", "kernels/blocked.toml"), "blocked.toml"),
