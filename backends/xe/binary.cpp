@@ -27,7 +27,7 @@ std::string_view slice(std::string_view bytes, uint64_t offset, uint64_t size) {
 template <class Record>
 Record read_record(std::string_view bytes, uint64_t offset) {
   Record record;
-  std::memcpy(&record, slice(bytes, offset, sizeof record).data(), sizeof record);
+  slice(bytes, offset, sizeof record).copy(reinterpret_cast<char*>(&record), sizeof record);
   return record;
 }
 
@@ -63,7 +63,7 @@ void read_sections(Binary& binary) {
       binary.spirv = content;
     }
     if (section.sh_type == spirv_section || section.sh_type == llvm_section) {
-      static_assert(SHT_NULL == 0);
+      // A type of 0 marks the section as unused.
       std::memset(&binary.native[place(index) + offsetof(Elf64_Shdr, sh_type)], 0,
                   sizeof section.sh_type);
     }

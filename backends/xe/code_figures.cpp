@@ -2,13 +2,11 @@
 
 #include <yaml-cpp/yaml.h>
 
-#include <algorithm>
-
 namespace gemmbench::xe {
 namespace {
 
 /// The encoding is that of Gen12 and later.
-void count_instructions(std::string_view code, CodeFigures& figures) {
+void count_instructions(std::string_view code, gpu::KernelFigures& figures) {
   constexpr int padding = 0;
   constexpr int dpas = 0x59;
   constexpr int dpasw = 0x5a;
@@ -17,7 +15,7 @@ void count_instructions(std::string_view code, CodeFigures& figures) {
     const int opcode = code[at] & 0x7f;
     const bool is_compact = (code[at + 3] & 0x20) != 0;  // bit 29
     figures.instructions += opcode != padding ? 1 : 0;
-    figures.dpas_instructions += opcode == dpas || opcode == dpasw ? 1 : 0;
+    figures.matrix_instructions += opcode == dpas || opcode == dpasw ? 1 : 0;
     at += is_compact ? compact_bytes : 2 * compact_bytes;
   }
 }
@@ -32,20 +30,42 @@ int64_t scratch_of(const YAML::Node& kernel) {
   return bytes;
 }
 
+std::optional<std::vector<size_t>> parameters_of(const YAML::Node& root, const std::string& name) {
+  for (const YAML::Node& kernel : root["kernels_misc_info"]) {
+    if (kernel["name"].as<std::string>() != name) {
+      continue;
+    }
+    std::vector<size_t> bytes;
+    for (const YAML::Node& argument : kernel["args_info"]) {
+      const auto type = argument["type_name"].as<std::string>();  // such as "long;8"
+      if (argument["address_qualifier"].as<std::string>() != "__local") {
+        bytes.push_back(YAML::Node(type.substr(type.rfind(';') + 1)).as<size_t>());
+      }
+    }
+    return bytes;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
-void CodeFigures::add(const Binary& binary) {
-  for (const auto& [name, text] : binary.code) {
-    count_instructions(text, *this);
-  }
+std::map<std::string, CodeFigures> read_code_figures(const Binary& binary, int register_bytes) {
+  std::map<std::string, CodeFigures> kernels;
   const YAML::Node root = YAML::Load(binary.metadata);
   for (const YAML::Node& kernel : root["kernels"]) {
+    const auto name = kernel["name"].as<std::string>();
     const YAML::Node needs = kernel["execution_env"];
-    registers = std::max(registers, needs["grf_count"].as<int64_t>(0));
-    local_bytes = std::max(local_bytes, needs["slm_size"].as<int64_t>(0));
-    scratch_bytes = std::max(scratch_bytes, scratch_of(kernel));
-    reaches_past_4gb = reaches_past_4gb && needs["has_4gb_buffers"].as<bool>(false);
+    CodeFigures& code = kernels[name];
+    code = {.figures = {.registers = needs["grf_count"].as<int64_t>(0),
+                        .spills = scratch_of(kernel) / register_bytes,
+                        .local_memory_bytes = needs["slm_size"].as<int64_t>(0)},
+            .parameter_bytes = parameters_of(root, name),
+            .reaches_past_4gb = needs["has_4gb_buffers"].as<bool>(false)};
+    if (const auto text = binary.code.find(name); text != binary.code.end()) {
+      count_instructions(text->second, code.figures);
+    }
   }
+  return kernels;
 }
 
 }  // namespace gemmbench::xe

@@ -1,23 +1,27 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
 
+#include "backends/support/gpu/kernel_figures.h"
 #include "backends/xe/binary.h"
 
 namespace gemmbench::xe {
 
-/// Figures of native code. Counts add up over kernels; resources are those of the neediest.
+/// What a zebin says of one kernel.
 struct CodeFigures {
-  int64_t instructions = 0;
-  int64_t dpas_instructions = 0;
-  int64_t registers = 0;
-  int64_t local_bytes = 0;
-  /// What a hardware thread keeps in memory: spills, and arrays that did not stay in registers.
-  int64_t scratch_bytes = 0;
-  bool reaches_past_4gb = true;
-
-  /// Adds the kernels of a zebin.
-  void add(const Binary& binary);
+  /// Its spills are the scratch memory of a hardware thread, in registers. That also holds the
+  /// arrays that did not stay in registers, and comes in powers of two.
+  gpu::KernelFigures figures;
+  /// Not those of local memory. Absent if the binary does not describe its arguments.
+  std::optional<std::vector<size_t>> parameter_bytes;
+  bool reaches_past_4gb = false;
 };
+
+/// By the kernels' names; empty unless the binary is a zebin.
+std::map<std::string, CodeFigures> read_code_figures(const Binary& binary, int register_bytes);
 
 }  // namespace gemmbench::xe

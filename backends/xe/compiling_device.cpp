@@ -104,22 +104,23 @@ void CompilingDevice::inspect(const Plan& plan, Facts& facts) {
 
 void CompilingDevice::describe(const Plan& plan, std::span<const Binary> binaries,
                                Facts& facts) const {
-  CodeFigures figures;
-  for (const Binary& binary : binaries) {
-    if (binary.metadata.empty()) {
+  gpu::KernelFigures total;
+  for (size_t job = 0; job < binaries.size(); ++job) {
+    if (binaries[job].metadata.empty()) {
       return;
     }
-    figures.add(binary);
+    for (const auto& [name, code] : read_code_figures(binaries[job], target_.register_bytes())) {
+      total.add(code.figures);
+      for (const Launch& launch : plan.launches) {
+        // Intel's driver takes an argument of the wrong width without a word.
+        if (launch.job == job && launch.entry == name && code.parameter_bytes) {
+          gpu::vet_arguments(launch, *code.parameter_bytes);
+        }
+      }
+    }
   }
-  for (const auto& [column, value] : {std::pair{"instructions", figures.instructions},
-                                      {"matrix_instructions", figures.dpas_instructions},
-                                      {"registers", figures.registers},
-                                      {"spills", figures.scratch_bytes / target_.register_bytes()},
-                                      {"scratch_bytes", figures.scratch_bytes},
-                                      {"local_memory_bytes", figures.local_bytes}}) {
-    facts.number(column, static_cast<double>(value));
-  }
-  if (figures.dpas_instructions == 0 &&
+  total.record(facts);
+  if (total.instructions > 0 && total.matrix_instructions == 0 &&
       (declares_dpas(plan) || std::ranges::any_of(binaries, &Binary::asks_for_dpas))) {
     throw std::runtime_error(
         "the binary of this DPAS kernel holds no DPAS instruction: " +

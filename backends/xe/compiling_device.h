@@ -19,7 +19,7 @@ class CompilingDevice : public Device {
 
  protected:
   /// Records the figures of the zebins among `binaries`. Throws if they lack the DPAS that was
-  /// asked for.
+  /// asked for, or take other arguments than the plan gives.
   void describe(const Plan& plan, std::span<const Binary> binaries, Facts& facts) const;
 
  private:

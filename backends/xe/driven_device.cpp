@@ -27,9 +27,8 @@ void require_reach(const Problem& problem, const Binary& binary) {
   if (largest < int64_t{1} << 32 || binary.metadata.empty()) {
     return;
   }
-  CodeFigures figures;
-  figures.add(binary);
-  if (!figures.reaches_past_4gb) {
+  if (!std::ranges::all_of(read_code_figures(binary, 1),
+                           [](const auto& kernel) { return kernel.second.reaches_past_4gb; })) {
     throw Unsupported(
         "an operand is over 4 GiB, and the binary was built without "
         "-cl-intel-greater-than-4GB-buffer-required");
@@ -107,7 +106,7 @@ class DrivenDevice : public CompilingDevice {
     for (const auto& [name, value] : seconds) {
       facts.number(name, value);
     }
-    if (!made_by_driver.empty()) {
+    if (made_by_driver.size() == given.size()) {
       describe(plan, made_by_driver, facts);
     }
     return facts;

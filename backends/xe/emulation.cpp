@@ -14,8 +14,6 @@ namespace fs = std::filesystem;
 /// A few hundredths of a second for each launch.
 constexpr double emulation_flops = 1.5e8;
 
-constexpr const char* intel_driver = "libze_intel_gpu.so.1";
-
 /// A conda environment; tools/packages/backend-xe makes the default one.
 fs::path runtime_prefix() {
   const fs::path chosen = environment_variable("GEMMBENCH_XE_CPU_RUNTIME");
@@ -51,12 +49,11 @@ std::string find_problem(const fs::path& runtime) {
 
 std::vector<std::string> capture_environment(const Target& target) {
   // Receiver 1 writes commands to a file. The other modes connect to a simulator.
-  return {"NEOReadDebugKeys=1",
-          "SetCommandStreamReceiver=1",
-          "AUBDumpCaptureFileName=/dev/null",
+  return {"NEOReadDebugKeys=1", "SetCommandStreamReceiver=1", "AUBDumpCaptureFileName=/dev/null",
           "ProductFamilyOverride=" + target.capture_product,
-          "HardwareInfoOverride=" + target.capture_units,
-          "NEO_CACHE_PERSISTENT=0"};
+          "HardwareInfoOverride=" + target.capture_units, "NEO_CACHE_PERSISTENT=0",
+          // Older compilers would make a format in which we cannot look for DPAS.
+          "IGC_EnableZEBinary=1"};
 }
 
 }  // namespace

@@ -96,7 +96,8 @@ std::vector<Gpu> find_gpus() {
     for (ze_device_handle_t device : XE_LIST(zeDeviceGet, driver, ze_device_handle_t{})) {
       // With this type, the timer's resolution is in ticks a second. With the older one it is in
       // whole nanoseconds, 83 for 83.33.
-      ze_device_properties_t properties{ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2};
+      ze_device_properties_t properties{.stype = ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2,
+                                        .type = ZE_DEVICE_TYPE_GPU};
       OneValue ip_version{ip_version_type};
       if (has_extension(driver, "ZE_extension_device_ip_version")) {
         properties.pNext = &ip_version;

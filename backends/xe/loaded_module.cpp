@@ -1,25 +1,44 @@
 #include "backends/xe/loaded_module.h"
 
 #include <fmt/format.h>
+#include <level_zero/ze_ddi.h>
+
+#include <array>
 
 #include "backends/support/stopwatch.h"
+#include "backends/xe/emulator/contract.h"
 #include "backends/xe/loader.h"
 #include "harness/gemm/text.h"
 
 namespace gemmbench::xe {
 namespace {
 
+using LogCalls = ze_module_build_log_dditable_t;
+
+/// A loader with several drivers wraps their handles, but forgets to for the log of a build that
+/// failed, and then crashes on it. So only the driver's own functions can read that log.
+LogCalls drivers_log_calls(const Gpu& gpu) {
+  const SharedLibrary driver(
+      {gpu.is_emulator ? std::string(emulator::library_name) : intel_driver});
+  // Older drivers refuse any version below their own, and newer ones may have a longer table.
+  constexpr auto any_version = static_cast<ze_api_version_t>(ZE_MAKE_VERSION(1, 0xffff));
+  std::array<LogCalls, 16> table{};
+  constexpr const char* name = "zeGetModuleBuildLogProcAddrTable";
+  check(driver.require<decltype(zeGetModuleBuildLogProcAddrTable)>(name)(any_version, table.data()),
+        name);
+  return table[0];
+}
+
 /// The log on one line.
-std::string take_log(ze_module_build_log_handle_t log) {
+std::string take_log(ze_module_build_log_handle_t log, const LogCalls& calls) {
   if (log == nullptr) {
     return "";
   }
-  const std::unique_ptr<_ze_module_build_log_handle_t, decltype(&zeModuleBuildLogDestroy)> owner(
-      log, loader().zeModuleBuildLogDestroy);
+  const Owned<ze_module_build_log_handle_t> owner(log, calls.pfnDestroy);
   size_t size = 0;
-  XE_CALL(zeModuleBuildLogGetString, log, &size, nullptr);
+  check(calls.pfnGetString(log, &size, nullptr), "zeModuleBuildLogGetString");
   std::string text(size + 1, '\0');
-  XE_CALL(zeModuleBuildLogGetString, log, &size, text.data());
+  check(calls.pfnGetString(log, &size, text.data()), "zeModuleBuildLogGetString");
   std::vector<std::string> lines = split(text.c_str(), '\n');
   std::erase(lines, "");
   return fmt::format("{}", fmt::join(lines, " | "));
@@ -53,8 +72,10 @@ LoadedModule::LoadedModule(const Context& context, const Binary& binary, From fr
   seconds_ = stopwatch.seconds();
   if (result == ZE_RESULT_SUCCESS) {
     module_ = context.own(module, loader().zeModuleDestroy);
+    log_ = take_log(log, {loader().zeModuleBuildLogDestroy, loader().zeModuleBuildLogGetString});
+  } else {
+    log_ = take_log(log, drivers_log_calls(context.gpu()));
   }
-  log_ = take_log(log);
   constexpr std::string_view misfit = "the binary was not built for this device and driver";
   check(result, "zeModuleCreate",
         result == ZE_RESULT_ERROR_INVALID_NATIVE_BINARY ? fmt::format("{}; {}", misfit, shown(log_))

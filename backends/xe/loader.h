@@ -9,6 +9,9 @@
 
 namespace gemmbench::xe {
 
+constexpr const char* intel_driver = "libze_intel_gpu.so.1";
+
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a member
 #define XE_SYMBOL(name) decltype(::name)* name = library.require<decltype(::name)>(#name)
 
 /// The calls that we make of the Level Zero loader. All are in its version 1.0.

@@ -44,27 +44,27 @@ static int add_integers(int4 a, int4 b, int sum) {
   return (uint)sum + (uint)(products.x + products.y + products.z + products.w);
 }
 
-#define ROWS(name, A, B, Sum, rows)              \
-  Sum##rows OVERLOADED name(A##rows a, B b, Sum##rows sums) {                    \
-    for (int row = 0; row < rows; ++row) {                                       \
-      sums[row] = name(a[row], b, sums[row]);                                    \
-    }                                                                            \
-    return sums;                                                                 \
+#define ROWS(name, A, B, Sum, rows)                           \
+  Sum##rows OVERLOADED name(A##rows a, B b, Sum##rows sums) { \
+    for (int row = 0; row < rows; ++row) {                    \
+      sums[row] = name(a[row], b, sums[row]);                 \
+    }                                                         \
+    return sums;                                              \
   }
 
-#define LANES(name, A, Share, B, Sum, add, a_values, b_values)                   \
-  Sum OVERLOADED name(A a, B b, Sum sum) {                                       \
-    for (uint i = 0; i < 8; ++i) {                                               \
-      sum = add(a_values(word_of((Share)a, i)), b_values(b[i]), sum);            \
-    }                                                                            \
-    return sum;                                                                  \
-  }                                                                              \
-  ROWS(name, A, B, Sum, 2)                       \
-  ROWS(name, A, B, Sum, 4)                       \
+#define LANES(name, A, Share, B, Sum, add, a_values, b_values)        \
+  Sum OVERLOADED name(A a, B b, Sum sum) {                            \
+    for (uint i = 0; i < 8; ++i) {                                    \
+      sum = add(a_values(word_of((Share)a, i)), b_values(b[i]), sum); \
+    }                                                                 \
+    return sum;                                                       \
+  }                                                                   \
+  ROWS(name, A, B, Sum, 2)                                            \
+  ROWS(name, A, B, Sum, 4)                                            \
   ROWS(name, A, B, Sum, 8)
 
-#define DPAS(name, Word, Half, B, Sum, add, a_values, b_values)                  \
-  LANES(intel_sub_group_##name, Word, uint, B, Sum, add, a_values, b_values)     \
+#define DPAS(name, Word, Half, B, Sum, add, a_values, b_values)              \
+  LANES(intel_sub_group_##name, Word, uint, B, Sum, add, a_values, b_values) \
   LANES(intel_sub_group_##name, Half, ushort, B, Sum, add, a_values, b_values)
 
 DPAS(bf16_bf16_matrix_mad_k16, int, short, int8, float, add_reals, bf16_pair, bf16_pair)

@@ -20,6 +20,7 @@ void check(cl_int status, const char* call, ze_result_t result = ZE_RESULT_ERROR
   }
 }
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a member
 #define CL_SYMBOL(name) decltype(::name)* name = library.require<decltype(::name)>(#name)
 
 struct Runtime {
@@ -172,7 +173,7 @@ std::array<size_t, 3> CpuKernel::required_group_size() const {
 void CpuKernel::set_argument(size_t index, const ArgumentValue& argument) const {
   constexpr ze_result_t misfit = ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_SIZE;
   const std::string& value = argument.value;
-  if (!is_pointer_.at(index)) {
+  if (!is_pointer_.at(index) || value.empty()) {
     check(cl().clSetKernelArg(kernel_.get(), index, argument.bytes,
                               value.empty() ? nullptr : value.data()),
           "clSetKernelArg", misfit);
@@ -183,7 +184,7 @@ void CpuKernel::set_argument(size_t index, const ArgumentValue& argument) const 
     throw DriverError(misfit, "the argument is a pointer");
   }
   std::memcpy(static_cast<void*>(&address), value.data(), value.size());
-  if (address == nullptr && !value.empty()) {
+  if (address == nullptr) {
     throw DriverError(ZE_RESULT_ERROR_INVALID_ARGUMENT, "a null pointer is given as no value");
   }
   check(cl().clSetKernelArgSVMPointer(kernel_.get(), index, address), "clSetKernelArgSVMPointer");
