@@ -163,6 +163,17 @@ def test_an_argument_of_the_wrong_width_is_a_compile_error(run_own, zebin):
     assert "[8, 8, 8, 4, 4] bytes, but the recipe passes [8, 8, 8, 4, 8]" in case["message"]
 
 
+@pytest.mark.parametrize(
+    ("figures", "seconds", "message"),
+    [("front_end_s = 2\\r\\n\\n", 2, "did not write"), ("\\nsoon", None, "figures.txt:2")],
+)
+def test_a_compilers_own_figures_are_read_even_if_it_fails(xe, tmp_path, figures, seconds, message):
+    compile = f'command = ["true"]\nfiles = {{ "figures.txt" = "{figures}" }}'
+    (tmp_path / "own.toml").write_text(f'backend = "xe"\n[compile]\n{compile}\n{LAUNCH}')
+    case = xe("--kernel", "own.toml", "--shape", "5x6x7", device="none").case
+    assert case.get("front_end_s") == seconds and message in case["message"]
+
+
 def test_a_file_that_is_no_binary_is_named_as_such(run_own, tmp_path):
     (tmp_path / "k.spv").write_text("version 1\n")
     assert "neither SPIR-V nor" in run_own(tmp_path / "k.spv", device="none")["message"]
