@@ -287,8 +287,8 @@ class Reader {
   std::function<Slot()> buffer_slot(const TomlField& field, std::string_view source) const {
     std::vector<std::string> names = {"a", "b", "c", "a_scales", "b_scales", "prepacked"};
     std::ranges::transform(spec_.workspaces, std::back_inserter(names), &WorkspaceSpec::name);
-    const auto slot = [names, name = Template(trim(source), scope_, field.where()),
-                       where = field.where()] {
+    auto slot = [names, name = Template(trim(source), scope_, field.where()),
+                 where = field.where()] {
       const auto found = std::ranges::find(names, name.text());
       if (found == names.end()) {
         throw InputError(fmt::format("{}: {} (a number is written like i32:m)", where,

@@ -213,6 +213,7 @@ void CompilePhase::run_tasks(const Progress& progress) {
   std::mutex progress_mutex;
   progress(done, std::ssize(tasks_));
   std::vector<std::jthread> threads;
+  threads.reserve(running);
   for (size_t i = 0; i < running; ++i) {
     threads.emplace_back([&] {
       for (size_t mine = next++;
