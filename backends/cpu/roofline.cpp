@@ -46,18 +46,22 @@ void write_to_memory(std::byte* data, int64_t bytes) {
 #endif
 
 /// Touches every cache line, in `streams` interleaved runs.
-void read_lines(const volatile std::byte* data, int64_t bytes, int64_t streams) {
+void read_lines(const volatile std::byte* data, int64_t bytes, int64_t streams, bool prefetches) {
   // An odd number of lines apart, so that the runs do not compete for the same cache sets.
   const int64_t run_bytes = bytes / streams - line_bytes;
   for (int64_t at = 0; at < run_bytes; at += line_bytes) {
     for (int64_t stream = 0; stream < streams; ++stream) {
-      [[maybe_unused]] const std::byte value = data[stream * run_bytes + at];
+      const volatile std::byte* line = data + stream * run_bytes + at;
+      if (prefetches) {
+        __builtin_prefetch(const_cast<const std::byte*>(line) + 4096, 0, 2);
+      }
+      [[maybe_unused]] const std::byte value = *line;
     }
   }
 }
 
 /// One pass in which each thread reads its own `share` of the buffer.
-double read_once(std::byte* buffer, int64_t share, int threads, int64_t streams) {
+double read_once(std::byte* buffer, int64_t share, int threads, int64_t streams, bool prefetches) {
   double first_start = std::numeric_limits<double>::max();
   double last_end = 0;
   double shortest_s = std::numeric_limits<double>::max();
@@ -69,7 +73,7 @@ double read_once(std::byte* buffer, int64_t share, int threads, int64_t streams)
     write_to_memory(mine, share);
 #pragma omp barrier
     first_start = omp_get_wtime();
-    read_lines(mine, share, streams);
+    read_lines(mine, share, streams, prefetches);
     last_end = omp_get_wtime();
     shortest_s = last_end - first_start;
     bytes = share;
@@ -88,14 +92,28 @@ double measure_read_bytes_per_s(int threads) {
   madvise(buffer.get(), share * threads, MADV_HUGEPAGE);
 
   double best = 0;
-  // Prefetchers differ in how many runs they follow best.
-  for (const int64_t streams : {1, 2, 4, 8, 1, 2, 4, 8}) {
-    best = std::max(best, read_once(buffer.get(), share, threads, streams));
+  // Prefetchers differ in how many runs they follow best, and in whether software helps them.
+  for (const bool prefetches : {false, true}) {
+    for (const int64_t streams : {1, 2, 4, 8, 16}) {
+      best = std::max(best, read_once(buffer.get(), share, threads, streams, prefetches));
+    }
   }
   return best;
 }
 
 }  // namespace
+
+template <class Measure>
+double Roofline::BestRate::get(Measure measure) {
+  // The pauses grow, so measuring takes an ever smaller part of a run.
+  constexpr double pause_s = 0.5;
+  if (since_last_.seconds() >= pause_s * measurements_) {
+    best_ = std::max(best_, measure());
+    ++measurements_;
+    since_last_ = {};
+  }
+  return best_;
+}
 
 double Roofline::peak_flops(const Type& a, const Type& b) {
   // Complex products run on the real units, and a vector holds half as many f64 as f32.
@@ -104,19 +122,16 @@ double Roofline::peak_flops(const Type& a, const Type& b) {
     return peak_flops(Type{}, Type{}) / (part == Format::f64 ? 2 : 1);
   }
   const std::string types = to_string(a) + "," + to_string(b);
-  if (!flops_by_types_.contains(types)) {
+  return flops_by_types_[types].get([&] {
     // A dense stand-in, so that a layout which the tuned kernel refuses still has a ceiling.
     const Workload dense = parse_workload({{"shape", "512x512x512"}, {"types", types}});
-    flops_by_types_[types] = host_peak_flops(dense.problem, threads_);
-  }
-  return flops_by_types_[types];
+    return host_peak_flops(dense.problem, threads_);
+  });
 }
 
 Ceiling Roofline::ceiling(const Problem& problem) {
-  if (!read_bytes_per_s_) {
-    read_bytes_per_s_ = measure_read_bytes_per_s(threads_);
-  }
-  return {peak_flops(problem.a.type, problem.b.type), *read_bytes_per_s_};
+  return {peak_flops(problem.a.type, problem.b.type),
+          read_bytes_per_s_.get([&] { return measure_read_bytes_per_s(threads_); })};
 }
 
 }  // namespace gemmbench::cpu

@@ -13,7 +13,7 @@ from contenders import SOURCE, Contenders
 from speed_tables import TARGETS, print_speed_table
 from wall_time_tables import print_command_table, print_night_table
 
-PARTS = ["dense", "i32", "mx", "startup", "catalogs", "night"]
+PARTS = ["dense", "others", "i32", "mx", "startup", "catalogs", "night"]
 SHAPES = [
     "1x256000x3072",
     "4x24576x3072",
@@ -21,6 +21,15 @@ SHAPES = [
     "128x24576x3072",
     "512x3072x24576",
     "2048x2048x2048",
+]
+QUICK_SHAPES = ["1x24576x3072", "4x24576x3072", "16x24576x3072", "128x24576x3072", "1024x1024x1024"]
+# From other models, with odd sizes, and with little but K.
+OTHER_SHAPES = [
+    "1x14336x4096,layout=nn",
+    "16x14336x4096,layout=nn",
+    "577x4096x1024",
+    "100x1000x333",
+    "48x48x50000",
 ]
 
 
@@ -48,9 +57,12 @@ def parse_options() -> argparse.Namespace:
     add("--only", action="append", choices=PARTS, help="repeatable; default: every part")
     add("--shape", action="append", type=shape, help=f"repeatable; default: {' '.join(SHAPES)}")
     add("--rounds", type=int, default=2, help="each figure is the best of these; default: 2")
+    add("--quick", action="store_true", help="one round of smaller shapes, and no catalogs")
     add("--threads", type=int, default=len(os.sched_getaffinity(0)))
     add("--build", type=existing_path, default=str(SOURCE / "build/release"))
     options = parser.parse_args()
+    if options.quick:
+        options.rounds = 1
     if options.rounds < 1:
         parser.error("--rounds must be at least 1")
     if "night" in (options.only or []) and options.night is None:
@@ -60,12 +72,15 @@ def parse_options() -> argparse.Namespace:
 
 def main() -> None:
     options = parse_options()
-    parts = options.only or PARTS
+    parts = options.only or [part for part in PARTS if part != "catalogs" or not options.quick]
+    shapes = options.shape or (QUICK_SHAPES if options.quick else SHAPES)
     contenders = Contenders(options)
     print(f"Speeds are GFLOP/s on {options.threads} threads, with cold caches.\n")
     for target in TARGETS:
         if target.key in parts:
-            print_speed_table(contenders, target, options.shape or SHAPES)
+            print_speed_table(
+                contenders, target, OTHER_SHAPES if target.key == "others" else shapes
+            )
     if "startup" in parts:
         title = "Start-up to the verdict of one small case: under 0.3 s"
         print_command_table(contenders, title, ["--shape 64x64x64"], limit_s=0.3, runs=5)

@@ -29,6 +29,7 @@ class Figure:
     gflops: float | None = None
     time_s: float | None = None
     roofline_percent: float | None = None
+    uses_amx: bool = False
 
     def __str__(self) -> str:
         return self.status if self.gflops is None else f"{self.gflops:.1f}"
@@ -86,7 +87,7 @@ class Contenders:
         if version := result.get("kernel_version"):
             self.versions.add(version)
         measured = {key: result.get(key) for key in ["gflops", "time_s", "roofline_percent"]}
-        figure = Figure(result["status"], **measured)
+        figure = Figure(result["status"], uses_amx="amx" in result.get("plan", ""), **measured)
         print(f"{case}  {name}: {figure}  {result.get('message', '')}".strip(), file=sys.stderr)
         return figure
 

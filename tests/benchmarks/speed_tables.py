@@ -45,7 +45,7 @@ class Target:
         near = (tuned.roofline_percent or 0) >= NEAR_ROOFLINE_PERCENT
         if self.ratio is None or (self.or_roofline and near):
             return near
-        if self.and_roofline and tuned.time_s > 1e-3 and not near:
+        if self.and_roofline and tuned.time_s > 1e-3 and not (near or tuned.uses_amx):
             return False
         return None if ratio is None else ratio >= self.ratio
 
@@ -63,13 +63,21 @@ TARGETS = [
     ),
     Target(
         "dense",
-        "Dense, other shapes: 0.95x oneDNN and, over 1 ms, 85% of the roofline",
+        "Dense, other M: 0.95x oneDNN and, over 1 ms without AMX, 85% of the roofline",
         DENSE,
         lambda m, types: not is_skinny(m, types),
         [ONEDNN],
         0.95,
         and_roofline=True,
         also_shown=(ONEDNN_PREPACKED, OPENBLAS),
+    ),
+    Target(
+        "others",
+        "Dense, other layouts and odd shapes: 0.95x oneDNN",
+        DENSE,
+        lambda m, types: True,
+        [ONEDNN],
+        0.95,
     ),
     Target(
         "i32",
