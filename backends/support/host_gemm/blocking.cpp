@@ -57,10 +57,12 @@ int64_t most_block_lines(const Problem& problem, Role packed, const Blocking& pl
 /// Threads that share a block would each pack all of it, or else read short runs of it. With a
 /// slice of K each they do neither, but their sums must be kept and added up.
 int64_t choose_slices(const Problem& problem, const Blocking& plan, int64_t blocks) {
-  if (problem.batch * blocks >= 2 * plan.threads) {
+  const int64_t sharing = plan.threads / std::gcd<int64_t>(problem.batch * blocks, plan.threads);
+  // Where packing is a small part of a thread's work, streaming whole lines is worth more.
+  const bool packs_little = 8 * (plan.packed_lines / blocks) * sharing < plan.streamed_lines;
+  if (packs_little || problem.batch * blocks >= 2 * plan.threads) {
     return 1;
   }
-  const int64_t sharing = plan.threads / std::gcd<int64_t>(problem.batch * blocks, plan.threads);
   const double operand_words =
       1.0 * (plan.packed_lines + plan.streamed_lines) * plan.chunks * chunk_words;
   const double sums = 1.0 * round_up(plan.packed_lines, chunk_words) * plan.streamed_lines;

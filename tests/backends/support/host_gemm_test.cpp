@@ -313,6 +313,13 @@ TEST(HostGemm, TheEnvironmentCapsTheInstructionSet) {
   unsetenv("GEMMBENCH_CPU_ISA");
 }
 
+TEST(HostGemm, SlicesKOnlyWhereThreadsWouldRepeatMuchPacking) {
+  const auto plan = [](const char* text) { return HostGemm(problem_of(text), 2).description(); };
+  EXPECT_THAT(plan("m=32,n=32,k=65536"), HasSubstr("K in 2 slices"));
+  EXPECT_THAT(plan("m=1,n=24576,k=3072"), Not(HasSubstr("slices")));
+  EXPECT_THAT(plan("m=1,n=24576,k=3072,layout=nn"), HasSubstr("B swept"));
+}
+
 TEST(HostGemm, RefusesWideTypesByName) {
   const Problem problem = problem_of("m=4,n=4,k=4,types=c32");
   EXPECT_THAT(host_gemm_refusal(problem).value_or(""), HasSubstr("c32"));
