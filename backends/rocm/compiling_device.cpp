@@ -142,6 +142,7 @@ CompilingDevice::Binary CompilingDevice::read(const std::string& file) const {
 
 void CompilingDevice::inspect(const Plan& plan, Facts& facts) {
   std::vector<Binary> binaries;
+  binaries.reserve(plan.jobs.size());
   for (const CompileJob& job : plan.jobs) {
     binaries.push_back(read(job.binary));
   }

@@ -43,6 +43,7 @@ class HipLibrary {
   SharedLibrary library_;
 
  public:
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a declarator
 #define GEMMBENCH_DECLARE(name) decltype(&::name) name = library_.require<decltype(::name)>(#name);
   GEMMBENCH_HIP_CALLS(GEMMBENCH_DECLARE)
 #undef GEMMBENCH_DECLARE

@@ -100,7 +100,7 @@ void load_narrow(Wave& wave, const Instruction& in) {
     if (places[lane] != nullptr) {
       std::memcpy(&value, places[lane], sizeof(T));
     }
-    values[lane] = static_cast<u32>(value);
+    values[lane] = static_cast<u32>(value);  // NOLINT(bugprone-signed-char-misuse): it sign-extends
   });
   wave.write(in.operands[0], 0, values);
 }

@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
-#include <cstdio>
 #include <numeric>
 #include <random>
 
@@ -41,9 +40,9 @@ class Layout {
   void write(Wave& wave, int first_register, const Value& value_at) const {
     for (size_t lane = 0; lane + 1 < rows_.size(); ++lane) {
       for (size_t field = 0; field + 1 < rows_[0].size(); ++field) {
-        int row = 0;
-        int column = 0;
-        ASSERT_EQ(std::sscanf(rows_[lane + 1][field + 1].c_str(), "%*c[%d][%d]", &row, &column), 2);
+        const std::string& cell = rows_[lane + 1][field + 1];  // such as "A[3][12]"
+        const int row = std::stoi(cell.substr(2));
+        const int column = std::stoi(cell.substr(cell.rfind('[') + 1));
         const uint64_t code = encode(format_, value_at(row, column));
         const int bits = info(format_).bits;
         for (int bit = 0; bit < bits; ++bit) {
