@@ -28,8 +28,7 @@ std::unique_ptr<Program> load_reference_convolution(const Problem& problem, int 
 /// oneDNN is opened when the first problem is planned; without it, all are unsupported.
 std::unique_ptr<Kernel> make_onednn_kernel(const BackendOptions& options);
 
-/// Only for convolutions: gives oneDNN the tensors as they are, where the other lets it reorder
-/// them.
+/// Only for convolutions: it lets oneDNN reorder the filter, but not the other tensors.
 std::unique_ptr<Kernel> make_plain_onednn_kernel();
 
 /// Calls the entries of a recipe's shared object.

@@ -26,13 +26,16 @@ std::array<Use, 3> uses_of(Direction direction) {
   return uses.at(static_cast<size_t>(direction));
 }
 
+bool is_filter(const Convolution& convolution, Role role) {
+  return role == (convolution.direction == Direction::backward_weights ? Role::c : Role::b);
+}
+
 Handle describe_tensor(const OneDnn& dnn, const Convolution& convolution, Role role,
                        const Type& type, bool any_layout) {
   const Tensor tensor = tensor_of(convolution, role);
   std::vector<int64_t> sizes = {tensor.outer, tensor.channels};
   std::vector<int64_t> strides = {tensor.outer_stride(), tensor.channel_stride()};
-  const Use use = uses_of(convolution.direction)[static_cast<size_t>(role)];
-  if ((use == Use::weights || use == Use::weights_gradient) && convolution.groups > 1) {
+  if (is_filter(convolution, role) && convolution.groups > 1) {
     sizes[0] /= convolution.groups;
     strides.insert(strides.begin(), sizes[0] * strides[0]);
     sizes.insert(sizes.begin(), convolution.groups);
@@ -55,7 +58,8 @@ struct Description {
       for (size_t i = 0; i < roles.size(); ++i) {
         const Type& type = problem.operand(roles[i]).type;
         given[i] = describe_tensor(dnn, convolution, roles[i], type, false);
-        layouts[i] = describe_tensor(dnn, convolution, roles[i], in_f32 ? Type{} : type, reorders);
+        layouts[i] = describe_tensor(dnn, convolution, roles[i], in_f32 ? Type{} : type,
+                                     reorders || is_filter(convolution, roles[i]));
       }
       return dnn.describe_convolution(convolution, layouts);
     };
@@ -69,7 +73,13 @@ struct Description {
         throw;
       }
     }
-    widened = may_widen && (!descriptor || dnn.implementation(descriptor).starts_with("ref"));
+    const bool is_slow =
+        !descriptor || dnn.implementation(descriptor).find("ref") != std::string::npos;
+    if (is_slow && !reorders) {
+      throw Unsupported(
+          fmt::format("{} has only reference loops for these tensors", dnn.version()));
+    }
+    widened = may_widen && is_slow;
     descriptor = widened ? describe(true) : descriptor;
     uses = uses_of(convolution.direction);
     for (size_t i = 0; i < roles.size(); ++i) {

@@ -44,13 +44,11 @@ def cases_of(options: argparse.Namespace, log: Path) -> list[str]:
 
 
 def measure(options: argparse.Namespace, case: str) -> list[dict[str, Any]]:
-    # On plain tensors, oneDNN has nothing but reference loops for a type that the processor lacks.
-    kernels = ["tuned", "onednn", *([] if "a_type=f16" in case else ["onednn-plain"])]
     with tempfile.TemporaryDirectory() as folder:
         results = Path(folder, "results.json")
         command = [options.build / "bin/gemmbench", "--case", case, "--output", results]
         command += ["--threads", str(options.threads), *(["--prepack"] * options.prepack)]
-        command += [word for kernel in kernels for word in ("--kernel", kernel)]
+        command += ["--kernel", "tuned", "--kernel", "onednn", "--kernel", "onednn-plain"]
         environment = os.environ | onednn_environment(options.onednn)
         done = subprocess.run(command, env=environment, capture_output=True, text=True)
         if not results.exists():

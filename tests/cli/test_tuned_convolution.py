@@ -43,7 +43,7 @@ def write_catalogue(path, seed, count):
         writer = csv.writer(file)
         geometry = ["input", "filter", "pad", "stride", "dilation", "groups"]
         writer.writerow(
-            [f"conv_{key}" for key in geometry] + "conv types layout b_constant".split()
+            [f"conv_{key}" for key in geometry] + ["conv", "types", "layout", "b_constant"]
         )
         for row in [[*row, 1, 1] for row in LARGE] + [random_row(draw) for _ in range(count)]:
             for direction in ("fwd", "bwd", "wrw"):
