@@ -6,7 +6,7 @@ import random
 
 import pytest
 
-TYPES = ["f32", "f16,f16,f16", "bf16,bf16,bf16", "i8", "u8,i8", "i16,i32", "e4m3fn,bf16,e5m2"]
+TYPES = ["f32", "f16,f16,f16", "bf16,bf16,bf16", "i8", "u8,i8", "u8", "i16,i32", "e4m3fn,bf16,e5m2"]
 # Several bands, a row in parts, several blocks of channels, and several blocks of steps.
 LARGE = [
     ("3x5x70x61", "70x3x3", "1", "2x1"),

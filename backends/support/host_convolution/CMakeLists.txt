@@ -1,6 +1,6 @@
 gemmbench_library(
   host_convolution
-  SOURCES band_plan.cpp band_runner.cpp host_convolution.cpp stager.cpp
+  SOURCES band_plan.cpp band_runner.cpp band_tables.cpp host_convolution.cpp stager.cpp
   LINK gemmbench_host_gemm)
 
 # Each file in simd/ is compiled as the GEMM kernel's file of the same name is.

@@ -28,27 +28,26 @@ int64_t floor_div(int64_t a, int64_t b) {
   return a / b - (a % b < 0 ? 1 : 0);
 }
 
-/// The engine is the one that a GEMM of these types would use on the vector units.
-Problem typed_like(const Problem& problem, bool lanewise) {
-  Problem gemm{.m = 1, .n = 1, .k = 1, .a = problem.a, .b = problem.b, .c = problem.c};
-  const FormatInfo& a = info(problem.a.type.element);
-  if (lanewise) {
-    // A word holds one element, since a group has no second channel.
-    gemm.a.type = {a.is_integer() ? Format::i32 : Format::f32};
-  } else if (a.is_integer() && a.bits == 8) {
-    gemm.a.type = {Format::i16};
-  }
-  return gemm;
+/// A GEMM of the same types. It is too small for matrix units, which could not gather their strips.
+Problem tiny_gemm(const Type& strip, const Type& panel, bool lanewise) {
+  // Lanewise, a word must hold one element, since a group has no second channel.
+  const Type widest{info(strip.element).is_integer() ? Format::i32 : Format::f32};
+  return {.m = 1, .n = 1, .k = 1, .a = {lanewise ? widest : strip}, .b = {panel}};
 }
 
-const GatherEngine* find_gather(std::string_view name) {
+const GatherEngine* find_gather(const Engine& like, const Problem& gemm) {
+  const std::string_view name = like.name;
+  const auto is_signed = [&](const Operand& x) {
+    return like.word == Word::i8 && x.type.element == Format::i8;
+  };
+  const int signs = (is_signed(gemm.a) ? 2 : 0) + (is_signed(gemm.b) ? 1 : 0);
   for (const GatherEngine* engine : {
 #ifdef __x86_64__
            avx2_gathers, avx512_gathers, avx512_vnni_gathers, avx512_bf16_gathers,
 #endif
            portable_gathers}) {
     for (; engine->name != nullptr; ++engine) {
-      if (engine->name == name) {
+      if (engine->name == name && engine->signs == signs) {
         return engine;
       }
     }
@@ -91,13 +90,16 @@ BandPlan::BandPlan(const Problem& planned, int most_threads)
   if (const auto reason = host_gemm_refusal(problem)) {
     throw Unsupported(*reason);
   }
-  choice = choose_engine(typed_like(problem, lanewise), Role::b);
-  gather = find_gather(choice.engine->name);
+  const Problem gemm =
+      tiny_gemm(problem.operand(sliding_role()).type, problem.operand(fixed_role()).type, lanewise);
+  choice = choose_engine(gemm, Role::b);
+  gather = find_gather(*choice.engine, gemm);
   per_word = choice.engine->chunk_length / chunk_words;
   const int64_t lines = convolution.direction == Direction::backward_data
                             ? convolution.in_channels
                             : convolution.out_channels;
-  panels = Cut(lines / groups, gather->lanes * (lanewise ? 1 : gather->max_vectors), gather->lanes);
+  const int64_t widest = int64_t{gather->lanes} * (lanewise ? 1 : gather->max_vectors);
+  panels = Cut(lines / groups, widest, gather->lanes);
   const int64_t sliding = tensor_of(convolution, sliding_role()).channels / convolution.groups;
   channels = Cut(sliding, for_weights ? block_lines : sliding);
   panel_sets = Cut(panels.parts, lanewise ? 1 : block_lines / panels.size);

@@ -14,36 +14,6 @@ constexpr int64_t panel_block_words = 32 << 10;
 /// Sums are turned this many rows at a time.
 constexpr int64_t turned_rows = 256;
 
-using Position = std::array<int64_t, 3>;
-
-template <class Visit>
-void for_each_position(const Position& extent, const Visit& visit) {
-  for (int64_t z = 0; z < extent[0]; ++z) {
-    for (int64_t y = 0; y < extent[1]; ++y) {
-      for (int64_t x = 0; x < extent[2]; ++x) {
-        visit(Position{z, y, x});
-      }
-    }
-  }
-}
-
-Position pixel_part(const Axes& axes) {
-  return {axes[2], axes[3], axes[4]};
-}
-
-int64_t offset_of(const Position& at, const Axes& pitch) {
-  return at[0] * pitch[2] + at[1] * pitch[3] + at[2] * pitch[4];
-}
-
-int64_t index_of(const Position& at, const Position& extent) {
-  return (at[0] * extent[1] + at[1]) * extent[2] + at[2];
-}
-
-template <class Entry>
-Entry entry(int64_t source, int64_t other) {
-  return {static_cast<int32_t>(source), static_cast<int32_t>(other)};
-}
-
 /// Turning reads whole squares of sums.
 int64_t sums_words(int64_t rows, int64_t width) {
   return (rows + chunk_words) * width;
@@ -73,6 +43,7 @@ BandRunner::BandRunner(const BandPlan& plan)
       encoding_(encoding_of(plan.problem.c.type.element)),
       sliding_(plan.make_sliding_stager()),
       fixed_(plan.make_fixed_stager()),
+      tables_(plan, sliding_.pitch(), fixed_.pitch()),
       staged_(zeroed(sliding_.words())),
       scratch_(zeroed(plan.for_weights ? fixed_.words() : band_sums_words(plan))),
       turned_(plan.panels.size * turned_rows) {}
@@ -87,119 +58,63 @@ int64_t BandRunner::first_line(int64_t panel) const {
   return panel / panels.parts * panels.extent + panels.first(panel % panels.parts);
 }
 
-void BandRunner::stage_sliding(const Box& band, int64_t panel, int64_t channel_part) {
+Box BandRunner::with_lines(Box band, int64_t panel) const {
+  band.first[channel_axis] = first_line(panel);
+  band.count[channel_axis] = plan_->panels.count(panel % plan_->panels.parts);
+  return band;
+}
+
+Box BandRunner::sliding_box(const Box& band, int64_t panel, int64_t channel_part) const {
   const BandPlan& plan = *plan_;
   const Cut& cut = plan.lanewise ? plan.panels : plan.channels;
   const int64_t part = plan.lanewise ? panel : channel_part;
   Box box = plan.staged(band);
   box.first[channel_axis] = panel / plan.panels.parts * cut.extent + cut.first(part);
   box.count[channel_axis] = cut.count(part);
+  return box;
+}
+
+void BandRunner::stage_sliding(const Box& box) {
   if (box != staged_box_) {
     const auto* tensor =
-        static_cast<std::byte*>(addresses_[static_cast<Slot>(plan.sliding_role())]);
+        static_cast<std::byte*>(addresses_[static_cast<Slot>(plan_->sliding_role())]);
     sliding_.stage(tensor, box, staged_.data());
     staged_box_ = box;
   }
 }
 
-std::vector<BandRunner::Place> BandRunner::pixels_of(const Axes& band,
-                                                     const Position& phase) const {
-  Position counts{};
-  for (size_t axis = 0; axis < counts.size(); ++axis) {
-    counts[axis] =
-        ceil_div(band[first_pixel_axis + axis] - phase[axis], plan_->slides[axis].phases());
-  }
-  std::vector<Place> pixels;
-  for_each_position(counts, [&](const Position& turn) {
-    Position staged{};
-    Position at{};
-    for (size_t axis = 0; axis < at.size(); ++axis) {
-      staged[axis] = turn[axis] * plan_->slides[axis].advance();
-      at[axis] = phase[axis] + turn[axis] * plan_->slides[axis].phases();
-    }
-    pixels.push_back({offset_of(staged, sliding_.pitch()), at});
-  });
-  return pixels;
+/// The memory of a box in its first image, if that is made of equal runs of its pixels.
+Upcoming BandRunner::region(Role role, const Box& box) const {
+  const Tensor tensor = tensor_of(plan_->convolution, role);
+  const int64_t bytes = info(plan_->problem.operand(role).type.element).cell_bytes();
+  const int64_t pixels = box.count[2] * box.count[3] * box.count[4];
+  const int64_t channels = box.count[channel_axis];
+  const int64_t start = box.first[outer_axis] * tensor.outer_stride() +
+                        box.first[channel_axis] * tensor.channel_stride() +
+                        index_of(pixel_part(box.first), tensor.extent) * tensor.pixel_stride();
+  const std::byte* data =
+      static_cast<std::byte*>(addresses_[static_cast<Slot>(role)]) + start * bytes;
+  return tensor.channels_last ? Upcoming{data, channels * bytes, pixels, tensor.channels * bytes}
+                              : Upcoming{data, pixels * bytes, channels, tensor.pixels() * bytes};
 }
 
-std::vector<BandRunner::Place> BandRunner::taps_of(const Position& phase) const {
-  std::vector<Place> taps;
-  for_each_position(plan_->convolution.filter().extent, [&](const Position& tap) {
-    const auto offset = [&](size_t axis) {
-      return plan_->slides[axis].tap_offset(phase[axis], tap[axis]);
-    };
-    if (const auto z = offset(0), y = offset(1), x = offset(2); z && y && x) {
-      taps.push_back({offset_of({*z, *y, *x}, sliding_.pitch()), tap});
-    }
-  });
-  return taps;
+/// The same for the rows of the sliding operand that a later box needs.
+Upcoming BandRunner::unless_staged(Box box) const {
+  if (box == staged_box_) {
+    return {};
+  }
+  const Tensor tensor = tensor_of(plan_->convolution, plan_->sliding_role());
+  for (int axis = first_pixel_axis; axis < 5; ++axis) {
+    const int64_t extent = tensor.extent[axis - first_pixel_axis];
+    box.first[axis] = std::clamp<int64_t>(box.first[axis], 0, extent - 1);
+    box.count[axis] = std::min(box.count[axis], extent - box.first[axis]);
+  }
+  return region(plan_->sliding_role(), box);
 }
 
-/// Lines are pixels, and steps are channels and taps, in the order of the panel.
-BandRunner::Tables BandRunner::image_tables(const Axes& band, const Position& phase) const {
-  Tables tables;
-  const Position extent = pixel_part(band);
-  const std::vector<Place> pixels = pixels_of(band, phase);
-  for (int64_t image = 0; image < band[outer_axis]; ++image) {
-    for (const Place& pixel : pixels) {
-      const int64_t row = image * extent[0] * extent[1] * extent[2] + index_of(pixel.at, extent);
-      tables.lines.push_back(entry<GatherLine>(image * sliding_.pitch()[outer_axis] + pixel.source,
-                                               row * plan_->panels.size));
-    }
-  }
-  const int64_t word_pitch = fixed_.pitch()[1 - plan_->fixed_line_axis()];
-  for (const Place& tap : taps_of(phase)) {
-    for (int64_t word = 0; word < ceil_div(plan_->channels.size, plan_->per_word); ++word) {
-      tables.steps.push_back(
-          entry<GatherStep>(word * sliding_.pitch()[channel_axis] + tap.source,
-                            word * word_pitch + offset_of(tap.at, fixed_.pitch())));
-    }
-  }
-  std::ranges::sort(tables.steps, {}, &GatherStep::panel);
-  return tables;
-}
-
-/// Lines are channels and taps, in the order of the filter, and steps are images and pixels.
-BandRunner::Tables BandRunner::filter_tables(const Axes& band) const {
-  Tables tables;
-  const int64_t channels = band[channel_axis];
-  for (const Place& tap : taps_of({})) {
-    const int64_t index = index_of(tap.at, result_.extent);
-    for (int64_t channel = 0; channel < channels; ++channel) {
-      const int64_t row =
-          result_.channels_last ? index * channels + channel : channel * result_.pixels() + index;
-      tables.lines.push_back(entry<GatherLine>(
-          channel * sliding_.pitch()[channel_axis] + tap.source, row * plan_->panels.size));
-    }
-  }
-  std::ranges::sort(tables.lines, {}, &GatherLine::source);
-  const std::vector<Place> pixels = pixels_of(band, {});
-  for (int64_t word = 0; word < ceil_div(band[outer_axis], plan_->per_word); ++word) {
-    for (const Place& pixel : pixels) {
-      tables.steps.push_back(entry<GatherStep>(
-          word * sliding_.pitch()[outer_axis] + pixel.source,
-          word * fixed_.pitch()[outer_axis] + offset_of(pixel.at, fixed_.pitch())));
-    }
-  }
-  return tables;
-}
-
-const std::vector<BandRunner::Tables>& BandRunner::tables_for(const Axes& band) {
-  std::vector<Tables>& tables = tables_[band];
-  if (tables.empty()) {
-    Position phases = pixel_part(band);
-    for (size_t axis = 0; axis < phases.size(); ++axis) {
-      phases[axis] = std::min(phases[axis], plan_->slides[axis].phases());
-    }
-    for_each_position(phases, [&](const Position& phase) {
-      tables.push_back(plan_->for_weights ? filter_tables(band) : image_tables(band, phase));
-    });
-  }
-  return tables;
-}
-
-void BandRunner::multiply(const Tables& tables, int64_t panel, const uint32_t* words,
-                          uint32_t* sums, bool accumulates) const {
+void BandRunner::multiply(const GatherTables& tables, int64_t panel, const uint32_t* words,
+                          uint32_t* sums, bool accumulates,
+                          std::array<Upcoming, 2> upcoming) const {
   const BandPlan& plan = *plan_;
   const int64_t vectors =
       ceil_div(plan.panels.count(panel % plan.panels.parts), plan.gather->lanes);
@@ -217,7 +132,9 @@ void BandRunner::multiply(const Tables& tables, int64_t panel, const uint32_t* w
             .line_count = std::ssize(tables.lines),
             .steps = tables.steps.data() + blocks.first(block),
             .step_count = tables.steps.empty() ? 0 : blocks.count(block),
-            .accumulates = accumulates || block > 0});
+            .accumulates = accumulates || block > 0,
+            .upcoming = {upcoming[0], upcoming[1]}});
+    upcoming = {};
   }
 }
 
@@ -255,14 +172,18 @@ void BandRunner::pack_filter(int64_t panel, uint32_t* to) {
   box.first[outer_axis] = panel / plan.panels.parts * (filter.outer / plan.groups);
   box.first[plan.fixed_line_axis()] += plan.panels.first(part);
   box.count[plan.fixed_line_axis()] = plan.panels.count(part);
-  fixed_.stage(static_cast<std::byte*>(addresses_[Slot::b]), box, to + panel * fixed_.words());
+  fixed_.stage(static_cast<std::byte*>(addresses_[Slot::b]), box, to);
 }
 
-void BandRunner::convolve_band(int64_t index, int64_t panel, const uint32_t* packed_filter) {
+void BandRunner::convolve_band(int64_t index, int64_t panel, const uint32_t* words) {
   const Box band = plan_->band(index);
-  stage_sliding(band, panel, 0);
-  for (const Tables& tables : tables_for(band.count)) {
-    multiply(tables, panel, packed_filter + panel * fixed_.words(), scratch_.data(), false);
+  stage_sliding(sliding_box(band, panel, 0));
+  const int64_t next_panel = (panel + 1) % (plan_->groups * plan_->panels.parts);
+  const Box next_band = next_panel > 0 ? band : plan_->band((index + 1) % plan_->bands());
+  std::array upcoming = {region(Role::c, with_lines(band, panel)),
+                         unless_staged(sliding_box(next_band, next_panel, 0))};
+  for (const GatherTables& tables : tables_.of_band(band.count)) {
+    multiply(tables, panel, words, scratch_.data(), false, std::exchange(upcoming, {}));
   }
   // The band's pixels are neighbours in C up to the first axis that it does not fill.
   Position runs = pixel_part(band.count);
@@ -303,15 +224,20 @@ void BandRunner::sum_block(int64_t index, int64_t band_set, uint32_t* sums) {
   const Block block = block_at(index);
   for (int64_t i = 0; i < plan.band_sets.count(band_set); ++i) {
     Box band = plan.band(plan.band_sets.first(band_set) + i);
-    stage_sliding(band, block.first_panel, block.channel_part);
+    const Box next_band = plan.band((plan.band_sets.first(band_set) + i + 1) % plan.bands());
+    stage_sliding(sliding_box(band, block.first_panel, block.channel_part));
     band.count[channel_axis] = plan.channels.count(block.channel_part);
-    const Tables& tables = tables_for(band.count).front();
+    const GatherTables& tables = tables_.of_band(band.count).front();
     for (int64_t j = 0; j < block.panels; ++j) {
       const int64_t panel = block.first_panel + j;
-      band.first[channel_axis] = first_line(panel);
-      band.count[channel_axis] = plan.panels.count(panel % plan.panels.parts);
-      fixed_.stage(static_cast<std::byte*>(addresses_[Slot::a]), band, scratch_.data());
-      multiply(tables, panel, scratch_.data(), sums + j * panel_sums_words(plan), i > 0);
+      fixed_.stage(static_cast<std::byte*>(addresses_[Slot::a]), with_lines(band, panel),
+                   scratch_.data());
+      const bool is_last = j + 1 == block.panels;
+      const Box next =
+          is_last ? with_lines(next_band, block.first_panel) : with_lines(band, panel + 1);
+      const Box next_sliding = sliding_box(is_last ? next_band : band, panel, block.channel_part);
+      multiply(tables, panel, scratch_.data(), sums + j * panel_sums_words(plan), i > 0,
+               {region(Role::a, next), unless_staged(next_sliding)});
     }
   }
 }

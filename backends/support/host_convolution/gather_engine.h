@@ -20,6 +20,14 @@ struct GatherStep {
   int32_t panel;
 };
 
+/// Memory that a kernel brings into L2, a little with each strip: `runs` of `bytes` each.
+struct Upcoming {
+  const void* data;
+  int64_t bytes;
+  int64_t runs;
+  int64_t stride;
+};
+
 /// sums[line][i] = the sum over steps of source[line + step] * panel[step][i].
 struct GatherTile {
   const uint32_t* source;
@@ -30,11 +38,13 @@ struct GatherTile {
   const GatherStep* steps;
   int64_t step_count;
   bool accumulates;  ///< adds to `sums` instead of replacing them
+  Upcoming upcoming[2];
 };
 using GatherKernel = void (*)(const GatherTile&);
 
 struct GatherEngine {
   const char* name;  ///< that of the Engine with the same arithmetic; null ends a list
+  int signs;         ///< for bytes: 2 if the strip is signed, plus 1 if the panel is
   int lanes;
   int max_vectors;
   GatherKernel by_vectors[4];  ///< for panels of 1 to `max_vectors` vectors

@@ -29,20 +29,25 @@ void add_sums(const uint32_t* part, int64_t count, uint32_t* total) {
 
 // The functions that take a runner are called by every thread of a team, and share out their loops.
 struct HostConvolution::State {
-  State(const Problem& problem, int threads) : plan(problem, threads) {}
+  State(const Problem& problem, int threads)
+      : plan(problem, threads), panel_words(plan.make_fixed_stager().words()) {}
 
   int64_t panels() const { return plan.groups * plan.panels.parts; }
   int64_t blocks() const { return plan.groups * plan.channels.parts * plan.panel_sets.parts; }
-  int64_t packed_words() const {
-    return plan.for_weights ? 0 : panels() * plan.make_fixed_stager().words();
+  int64_t packed_words() const { return plan.for_weights ? 0 : panels() * panel_words; }
+
+  /// Whether threads had better all stage the input than all read the filter.
+  bool divides_filter() const {
+    return panels() >= plan.threads &&
+           plan.panels.extent * plan.convolution.filter().pixels() > plan.problem.m;
   }
 
   /// The packed filter, or the partial sums of backward weights.
   uint32_t* shared_words() {
     if (!shared) {
-      const int64_t words = plan.for_weights
-                                ? blocks() * plan.band_sets.parts * BandRunner::block_words(plan)
-                                : packed_words();
+      const int64_t words =
+          plan.for_weights ? blocks() * plan.band_sets.parts * BandRunner::block_words(plan)
+                           : packed_words() + (divides_filter() ? plan.threads * panel_words : 0);
       std::fill_n(shared.emplace(words).data(), words, 0);
     }
     return shared->data();
@@ -64,17 +69,37 @@ struct HostConvolution::State {
   void pack_filter(BandRunner& runner, uint32_t* to) const {
 #pragma omp for schedule(static)
     for (int64_t panel = 0; panel < panels(); ++panel) {
-      runner.pack_filter(panel, to);
+      runner.pack_filter(panel, to + panel * panel_words);
     }
   }
 
-  /// A thread takes all panels of a group's band, so that only it stages that, if there are enough.
+  /// Threads take runs of tasks, so that most bands are staged once, and the next is prefetched.
   void convolve_bands(BandRunner& runner, const uint32_t* filter) const {
-    const bool has_enough = plan.bands() * plan.groups >= int64_t{8} * plan.threads;
-    const int64_t share = has_enough && !plan.lanewise ? plan.panels.parts : 1;
-#pragma omp for schedule(dynamic, share) nowait
+#pragma omp for schedule(guided) nowait
     for (int64_t task = 0; task < plan.bands() * panels(); ++task) {
-      runner.convolve_band(task / panels(), task % panels(), filter);
+      const int64_t panel = task % panels();
+      runner.convolve_band(task / panels(), panel, filter + panel * panel_words);
+    }
+  }
+
+  /// Each thread takes an equal run of the tasks, panel by panel, and packs those panels for
+  /// itself. It waits for no other, and no panel passes from one core's cache to another's.
+  void convolve_own_panels(BandRunner& runner, uint32_t* room) const {
+    const int64_t thread = omp_get_thread_num();
+    const int64_t bands = plan.bands();
+    const int64_t first = bands * panels() * thread / omp_get_num_threads();
+    const int64_t end = bands * panels() * (thread + 1) / omp_get_num_threads();
+    for (int64_t band = 0; band < bands; ++band) {
+      for (int64_t panel = first / bands; panel * bands + band < end; ++panel) {
+        uint32_t* words = room + (panel + thread) * panel_words;
+        const int64_t task = panel * bands + band;
+        if (task == std::max(first, panel * bands)) {
+          runner.pack_filter(panel, words);
+        }
+        if (task >= first) {
+          runner.convolve_band(band, panel, words);
+        }
+      }
     }
   }
 
@@ -99,6 +124,7 @@ struct HostConvolution::State {
   }
 
   BandPlan plan;
+  int64_t panel_words;
   std::vector<BandRunner> runners;
   std::optional<WordBuffer> shared;
 };
@@ -138,12 +164,14 @@ void HostConvolution::run(const Addresses& addresses) {
   state.on_each_thread(addresses, [&](BandRunner& runner) {
     if (state.plan.for_weights) {
       state.sum_filter(runner, words);
-      return;
-    }
-    if (prepacked == nullptr) {
+    } else if (prepacked != nullptr) {
+      state.convolve_bands(runner, words);
+    } else if (state.divides_filter()) {
+      state.convolve_own_panels(runner, words);
+    } else {
       state.pack_filter(runner, words);
+      state.convolve_bands(runner, words);
     }
-    state.convolve_bands(runner, words);
   });
 }
 
