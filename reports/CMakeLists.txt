@@ -13,7 +13,6 @@ gemmbench_library(
           junit.cpp
           markdown.cpp
           merge.cpp
-          output.cpp
           printable.cpp
           prometheus.cpp
           results_file.cpp
@@ -26,3 +25,6 @@ gemmbench_library(
 
 add_subdirectory(history)
 add_subdirectory(exporter)
+add_subdirectory(dashboard)
+
+gemmbench_library(output SOURCES output.cpp LINK gemmbench_dashboard)

@@ -8,6 +8,7 @@
 #include "harness/gemm/text.h"
 #include "reports/atomic_file.h"
 #include "reports/csv.h"
+#include "reports/dashboard/page.h"
 #include "reports/junit.h"
 #include "reports/markdown.h"
 #include "reports/prometheus.h"
@@ -28,6 +29,7 @@ constexpr auto writers = std::to_array<Writer>({
     {".md", results_markdown},
     {".xml", results_junit},
     {".prom", results_prometheus},
+    {".html", results_html},
 });
 
 const Writer& find_writer(const std::filesystem::path& file) {

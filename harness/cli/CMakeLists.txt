@@ -7,6 +7,7 @@ add_executable(
   command_line.cpp
   compare_command.cpp
   conv_command.cpp
+  dashboard_command.cpp
   destinations.cpp
   devices_command.cpp
   history_command.cpp
@@ -26,8 +27,9 @@ add_executable(
   shapes_command.cpp
   shard.cpp)
 gemmbench_use_base(gemmbench)
-target_link_libraries(gemmbench PRIVATE gemmbench_expect gemmbench_exporter gemmbench_run
-                                        gemmbench_selftest gemmbench_shapes CLI11::CLI11)
+target_link_libraries(gemmbench PRIVATE gemmbench_expect gemmbench_exporter gemmbench_output
+                                        gemmbench_run gemmbench_selftest gemmbench_shapes
+                                        CLI11::CLI11)
 file(CONFIGURE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/version.cpp
      CONTENT "namespace gemmbench { extern const char* const version = \"${PROJECT_VERSION}\"; }\n")
 target_sources(gemmbench PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/version.cpp)

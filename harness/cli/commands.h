@@ -16,6 +16,7 @@ int run_command(CommandLine& line);
 int bundle_command(CommandLine& line);
 int compare_command(CommandLine& line);
 int conv_command(CommandLine& line);
+int dashboard_command(CommandLine& line);
 int devices_command(CommandLine& line);
 int selftest_command(CommandLine& line);
 int history_command(CommandLine& line);

@@ -11,7 +11,8 @@ namespace gemmbench {
 
 void add_destination_options(CommandLine& line, Destinations& to) {
   line.group("Results");
-  line.option("--output", "FILE", "Also write .json, .csv, .md, .xml (JUnit) or .prom", to.outputs);
+  line.option("--output", "FILE", "Also write .json, .csv, .md, .xml (JUnit), .prom or .html",
+              to.outputs);
   line.option("--history", "DB", "Add the run to this history", to.history);
   line.option("--push", "URL", "Send the metrics to this Pushgateway", to.push);
 }

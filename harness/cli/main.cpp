@@ -31,6 +31,7 @@ constexpr auto subcommands = std::to_array<Subcommand>({
     {"selftest", selftest_command,
      "Show that the check catches seeded faults and passes right kernels"},
     {"report", report_command, "Write results files in another format, and merge shards"},
+    {"dashboard", dashboard_command, "Write a history or results files as one web page"},
     {"serve", serve_command, "Serve the dashboard and Prometheus metrics"},
     {"history", history_command, "Keep runs in a database, and check them for regressions"},
     {"compare", compare_command, "Compare two results files, or two kernels in paired rounds"},

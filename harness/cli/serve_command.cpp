@@ -10,6 +10,7 @@
 #include "harness/cli/note.h"
 #include "harness/gemm/errors.h"
 #include "harness/run/interrupt.h"
+#include "reports/dashboard/page.h"
 #include "reports/exporter/history_metrics.h"
 #include "reports/exporter/server.h"
 
@@ -17,9 +18,10 @@ namespace gemmbench {
 namespace {
 
 struct Rendering {
-  explicit Rendering(History& history) : metrics(history) {}
+  explicit Rendering(History& history) : metrics(history), page(history_html(history)) {}
 
   HistoryMetrics metrics;
+  std::string page;
 };
 
 /// What is served. It is rendered when its files change, never while a request waits.
@@ -50,6 +52,13 @@ class Site {
     return {"text/plain; version=0.0.4; charset=utf-8",
             {{rendering_, &rendering_->metrics.results()},
              std::make_shared<std::string>(rendering_->metrics.state(is_current_))}};
+  }
+
+  Server::Page page() const {
+    const std::scoped_lock lock(mutex_);
+    Server::Page html{.content_type = "text/html; charset=utf-8"};
+    html.parts.emplace_back(rendering_, &rendering_->page);
+    return html;
   }
 
  private:
@@ -89,8 +98,9 @@ int serve_command(CommandLine& line) {
   host = host.find(':') == std::string::npos ? host : '[' + host + ']';
   Site site(files);
   catch_interrupts();
-  const Server server(fmt::format("{}:{}", host, port),
-                      {{"/metrics", [&] { return site.metrics(); }}});
+  const Server server(
+      fmt::format("{}:{}", host, port),
+      {{"/", [&] { return site.page(); }}, {"/metrics", [&] { return site.metrics(); }}});
   fmt::print("Serving http://{0}:{1}/ and http://{0}:{1}/metrics\n", host, server.port());
   std::fflush(stdout);
   while (interrupting_signal() == 0) {
