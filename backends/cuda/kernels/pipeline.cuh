@@ -19,7 +19,7 @@ constexpr int block_threads = 128 * (GROUPS + 1);
 #define PIPELINE_KERNEL extern "C" __global__ __launch_bounds__(block_threads, RESIDENT) void
 
 /// Large tiles need the registers that the loading warpgroup does not.
-constexpr bool moves_registers = subtiles * BM >= 256;
+constexpr bool moves_registers = subtiles * BM * GROUPS > 256;
 constexpr int loader_registers = GROUPS == 2 ? 40 : 32;
 constexpr int launch_registers = 65536 / (block_threads * RESIDENT) / 8 * 8;
 constexpr int consumer_registers =
@@ -92,15 +92,6 @@ FUNCTION void pin(Sums& sums) {
   }
 }
 
-/// Says that the whole warp is done with a stage, if there is one. A branch around all of this
-/// would make the compiler wait for each wgmma in turn.
-FUNCTION void release(u32 emptied) {
-  __syncwarp();
-  if (THREAD_INDEX % 32 == 0 && emptied != 0) {
-    barrier_arrive(emptied);
-  }
-}
-
 /// A batch is decoded while the one before it is multiplied, so a stage is free only once the first
 /// batch of the next has been issued.
 FUNCTION void multiply_tile(Sums& sums, Ring& ring, const Work& work) {
@@ -116,8 +107,8 @@ FUNCTION void multiply_tile(Sums& sums, Ring& ring, const Work& work) {
       multiply_batch(sums, reader, fragments[i % live_batches], ring.stage(), step,
                      i * batch_halves);
       wgmma_wait<live_batches - 1>();
-      if (i == 0) {
-        release(last_emptied);
+      if (i == 0 && last_emptied != 0) {
+        barrier_arrive(last_emptied);
       }
     }
     last_emptied = ring.emptied();
@@ -125,7 +116,7 @@ FUNCTION void multiply_tile(Sums& sums, Ring& ring, const Work& work) {
   }
   wgmma_wait<0>();
   pin(sums);
-  release(last_emptied);
+  barrier_arrive(last_emptied);
 }
 
 template <class Output>
@@ -157,7 +148,7 @@ FUNCTION void run_pipeline(const Schedule& schedule, Loader& loader, const Outpu
   if (THREAD_INDEX < STAGES) {
     const Ring own = {ring.base, (u32)THREAD_INDEX};
     barrier_init(own.filled(), Loader::threads);
-    barrier_init(own.emptied(), consumer_warps);
+    barrier_init(own.emptied(), 128 * GROUPS);
     fence_async_proxy();
   }
   __syncthreads();

@@ -2,6 +2,7 @@
 //
 // A block keeps its split of A in shared memory, as bf16. Each warp then works alone on tiles of 16
 // columns: it copies them through a ring of its own, decodes them in registers, and multiplies.
+// Where there are few tiles, several warps share each, in `parts` along K.
 // A sum does not care about its order, so a lane takes a whole MX block of each of two columns.
 #include "decode.cuh"
 #include "matrix_result.cuh"
@@ -14,6 +15,7 @@ constexpr int step_blocks = 4 * step_groups;
 constexpr int step_elements = 32 * step_blocks;
 constexpr int scale_line_bytes = ALIGNED_SCALES ? 8 : 16;
 constexpr int stage_bytes = tile_columns * (line_bytes + scale_line_bytes);
+constexpr int ring_bytes = STAGES * stage_bytes;
 constexpr int block_words = 4 * eight_words<B_FORMAT>;
 
 template <int count>
@@ -38,23 +40,33 @@ struct Lines {
   __device__ const u8* scales_of(int line) const { return scales + (i64)line * (k / 32); }
 };
 
+/// A range of steps along K.
+struct Steps {
+  int first, end;
+
+  __device__ Steps part(u32 index, u32 parts) const {
+    const u32 count = end - first;
+    return {first + (int)(index * count / parts), first + (int)((index + 1) * count / parts)};
+  }
+};
+
 /// The block's steps of A. In a group of a row, lane t finds the w-th eight elements of block t at
 /// 64w + 16t, in the order of `spread_pair`.
 struct Slab {
   u32 base;
-  int first_step, end_step;
+  Steps steps;
 
   /// The padding puts neighbouring rows in different banks.
-  __device__ u32 pitch() const { return (end_step - first_step) * step_elements * 2 + 64; }
+  __device__ u32 pitch() const { return (steps.end - steps.first) * step_elements * 2 + 64; }
 
   /// `meanwhile` is called once the first loads are on their way.
   template <class Function>
   __device__ void fill(const Lines& a, Function meanwhile) const {
     constexpr int count = eight_words<A_FORMAT>;
-    const int eights = (end_step - first_step) * step_elements / 8;
+    const int eights = (steps.end - steps.first) * step_elements / 8;
 #pragma unroll 1
     for (u32 eight = THREAD_INDEX; eight < max(eights, 32 * WARPS); eight += 32 * WARPS) {
-      const u32 at = first_step * step_elements + 8 * eight;
+      const u32 at = steps.first * step_elements + 8 * eight;
       Words<count> codes[BM] = {};
       u32 scales[BM] = {};
       const int rows = eight < eights && at < a.k ? a.count : 0;
@@ -156,11 +168,11 @@ struct Source {
 /// A warp's view of B: STAGES steps that are on their way, or waiting to be taken.
 struct Ring {
   const Lines& b;
-  const Slab& slab;
+  Steps steps;
   u32 base;
   int tile_stride;
   int next_tile;
-  int next_step = slab.first_step;
+  int next_step = steps.first;
   Source source = {b, next_tile, next_step};
   int stage = 0;
 
@@ -168,8 +180,8 @@ struct Ring {
     source.copy_step(base + stage * stage_bytes);
     commit_copies();
     stage = stage + 1 == STAGES ? 0 : stage + 1;
-    if (__builtin_expect(++next_step == slab.end_step, false)) {
-      next_step = slab.first_step;
+    if (__builtin_expect(++next_step == steps.end, false)) {
+      next_step = steps.first;
       next_tile += tile_stride;
       source = {b, next_tile, next_step};
     }
@@ -236,7 +248,8 @@ FUNCTION void multiply_tile(Sums& sums, Ring& ring, const Slab& slab, int tile, 
     rows[r] = slab.base + min(8 * r + lane / 4, m - 1) * slab.pitch() + lane % 4 * 16;
   }
 #pragma unroll 1
-  for (int step = 0; step < slab.end_step - slab.first_step; ++step) {
+  for (int step = ring.steps.first - slab.steps.first; step < ring.steps.end - slab.steps.first;
+       ++step) {
     const Blocks blocks = ring.take(tile);
     if (__any_sync(~0u, blocks.largest_scale > small_scale<B_FORMAT>)) {
       multiply_step<true>(sums, blocks, rows, step);
@@ -246,25 +259,57 @@ FUNCTION void multiply_tile(Sums& sums, Ring& ring, const Slab& slab, int tile, 
   }
 }
 
-/// The grid is blocks that share out the tiles, by splits, by batches. No split may be empty.
+/// Gives the first warp of a tile the sums of all its parts, by way of the others' rings.
+FUNCTION void add_parts(Sums& sums, const Ring& ring, int part, int parts) {
+  float4* own = (float4*)__cvta_shared_to_generic(ring.base) + THREAD_INDEX % 32;
+  wait_for_copies<0>();
+  __syncwarp();
+#pragma unroll
+  for (int r = 0; r < BM / 8; ++r) {
+    own[32 * r] = {sums[r][0], sums[r][1], sums[r][2], sums[r][3]};
+  }
+  __syncthreads();
+#pragma unroll 1
+  for (int other = 1; part == 0 && other < parts; ++other) {
+#pragma unroll
+    for (int r = 0; r < BM / 8; ++r) {
+      const float4 more = own[other * ring_bytes / sizeof(float4) + 32 * r];
+      sums[r][0] += more.x;
+      sums[r][1] += more.y;
+      sums[r][2] += more.z;
+      sums[r][3] += more.w;
+    }
+  }
+}
+
+FUNCTION void store_tile(const Sums& sums, const Result& output, int matrix, int tile) {
+  const int lane = THREAD_INDEX % 32;
+  const auto strip = output.at(matrix, lane % 4 * 2, tile * tile_columns + lane / 4 * 2);
+#pragma unroll
+  for (int i = 0; i < BM / 4; ++i) {
+    float values[2] = {sums[i / 2][i % 2], sums[i / 2][2 + i % 2]};
+    strip.store(i / 2 * 8 + i % 2, values);
+  }
+}
+
+/// The grid is blocks that share out the tiles, by splits, by batches. No part may be empty, and
+/// with several parts, a block needs the warps to take all its tiles at once.
 KERNEL(32 * WARPS)
 stream(const u8* a_data, const u8* b_data, const u8* a_scales, const u8* b_scales, void* result,
-       int m, int n, int k, int splits, i64 a_pitch, i64 a_batch_stride, i64 b_pitch,
+       int m, int n, int k, int splits, u32 parts, i64 a_pitch, i64 a_batch_stride, i64 b_pitch,
        i64 b_batch_stride, i64 c_row_stride, i64 c_col_stride, i64 c_batch_stride, float alpha,
        float beta) {
   extern __shared__ __align__(128) u8 shared[];
   const u32 base = (u32)__cvta_generic_to_shared(shared);
-  const int warp = THREAD_INDEX / 32;
-  const int lane = THREAD_INDEX % 32;
-  const u32 steps = (k + step_elements - 1) / step_elements;
-  const u32 split = SPLITS_K ? blockIdx.y : 0;
-  const u32 parts = SPLITS_K ? splits : 1;
-  const Slab slab = {base + WARPS * STAGES * stage_bytes, (int)(split * steps / parts),
-                     (int)((split + 1) * steps / parts)};
+  const u32 warp = THREAD_INDEX / 32;
+  const Steps all = {0, (k + step_elements - 1) / step_elements};
+  const Slab slab = {base + WARPS * ring_bytes, SPLITS_K ? all.part(blockIdx.y, splits) : all};
   const Lines b(b_data, b_scales, b_pitch, b_batch_stride, n, k);
-  const int first_tile = BLOCK_INDEX + warp * gridDim.x;
+  const int part = SHARES_TILES ? warp % parts : 0;
+  int tile = BLOCK_INDEX + (SHARES_TILES ? warp / parts : warp) * gridDim.x;
   const int tile_stride = WARPS * gridDim.x;
-  Ring ring = {b, slab, base + warp * STAGES * stage_bytes, tile_stride, first_tile};
+  Ring ring = {b, SHARES_TILES ? slab.steps.part(part, parts) : slab.steps,
+               base + warp * ring_bytes, tile_stride, tile};
   slab.fill(Lines(a_data, a_scales, a_pitch, a_batch_stride, m, k), [&] {
 #pragma unroll 1
     for (int i = 0; i < STAGES; ++i) {
@@ -275,18 +320,19 @@ stream(const u8* a_data, const u8* b_data, const u8* a_scales, const u8* b_scale
   if (SPLITS_K) {
     start_next_launch();
   }
-
-  const Result output = RESULT;
 #pragma unroll 1
-  for (int tile = first_tile; tile * tile_columns < n; tile += tile_stride) {
+  do {
+    const bool inside = tile * tile_columns < n;
     Sums sums = {};
-    multiply_tile(sums, ring, slab, tile, m);
-    const auto strip =
-        output.at(blockIdx.z * parts + split, lane % 4 * 2, tile * tile_columns + lane / 4 * 2);
-#pragma unroll
-    for (int i = 0; i < BM / 4; ++i) {
-      float values[2] = {sums[i / 2][i % 2], sums[i / 2][2 + i % 2]};
-      strip.store(i / 2 * 8 + i % 2, values);
+    if (inside) {
+      multiply_tile(sums, ring, slab, tile, m);
     }
-  }
+    if (SHARES_TILES) {
+      add_parts(sums, ring, part, inside ? parts : 0);
+    }
+    if (inside && part == 0) {
+      store_tile(sums, RESULT, blockIdx.z * gridDim.y + blockIdx.y, tile);
+    }
+    tile += tile_stride;
+  } while (!SHARES_TILES && tile * tile_columns < n);
 }

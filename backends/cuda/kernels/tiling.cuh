@@ -7,7 +7,6 @@
 
 #include "elements.h"
 
-constexpr int consumer_warps = 4 * GROUPS;
 /// Instructions of 64 columns that a warpgroup issues side by side.
 constexpr int subtiles = BN / GROUPS / 64;
 static_assert(COLUMNS == 2 * subtiles, "a thread has two columns of each");
