@@ -82,7 +82,8 @@ class CompilingDevice : public Device {
       : data_dir_(options.data_dir), placeholders_(placeholders_for(capability, options)) {}
 
   std::vector<std::string> kernels(const Problem& /*problem*/) override {
-    return {data_dir_ + "/cuda/stream.toml", data_dir_ + "/cuda/wgmma.toml", data_dir_ + "/gpu/general.toml"};
+    return {data_dir_ + "/cuda/stream.toml", data_dir_ + "/cuda/wgmma.toml",
+            data_dir_ + "/gpu/general.toml"};
   }
 
   Plan plan(const Problem& /*problem*/, const Problem* /*stands_for*/, Plan draft,

@@ -1,0 +1,1 @@
+gemmbench_test(cuda SOURCES timing_test.cpp LINK gemmbench_cuda)
