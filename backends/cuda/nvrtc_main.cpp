@@ -3,9 +3,11 @@
 //     gemmbench-nvrtc [NVRTC's options] SOURCE -o CUBIN
 //
 // It also leaves the PTX in CUBIN.ptx.
+#include <dlfcn.h>
 #include <fmt/format.h>
 #include <nvrtc.h>
 
+#include <filesystem>
 #include <fstream>
 #include <span>
 #include <sstream>
@@ -85,6 +87,16 @@ void write(const std::string& file, std::string_view bytes) {
   }
 }
 
+/// NVRTC opens a second library by name alone, which fails in a toolkit off the loader's path.
+void load_builtins_beside(const Nvrtc& nvrtc) {
+  Dl_info own{};
+  if (dladdr(reinterpret_cast<void*>(nvrtc.nvrtcVersion), &own) != 0) {
+    const auto [major, minor] = nvrtc.version();
+    const std::string name = fmt::format("libnvrtc-builtins.so.{}.{}", major, minor);
+    dlopen(std::filesystem::path(own.dli_fname).replace_filename(name).c_str(), RTLD_LAZY);
+  }
+}
+
 void compile(const Nvrtc& nvrtc, Request request) {
   const std::ifstream file(request.source);
   if (!file) {
@@ -114,6 +126,7 @@ void run(std::span<char*> words) {
   if (words.size() == 1 && std::string_view(words[0]) == "--version") {
     fmt::print("NVRTC {}.{}\n", nvrtc.version().first, nvrtc.version().second);
   } else {
+    load_builtins_beside(nvrtc);
     compile(nvrtc, parse(words));
   }
 }
