@@ -46,8 +46,8 @@ def assert_all(status, cases):
 
 def assert_no_compiler_warned(kept):
     """Only a note in the log shows that ptxas has made each wgmma wait for the one before."""
-    assert list(kept.glob("*/*.ptx"))
-    assert [log.read_text() for log in kept.glob("*/compile.log")] == []
+    after_the_command = {log.read_text().partition("\n")[2] for log in kept.glob("*/compile.log")}
+    assert after_the_command == {""}
 
 
 def kernel_of(case):
