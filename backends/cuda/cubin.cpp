@@ -32,7 +32,8 @@ std::string_view part(std::string_view bytes, uint64_t offset, uint64_t size) {
 template <class T>
 T read(std::string_view bytes, uint64_t offset) {
   T value;
-  std::memcpy(&value, part(bytes, offset, sizeof(T)).data(), sizeof(T));
+  const std::string_view own = part(bytes, offset, sizeof(T));
+  std::memcpy(&value, own.data(), own.size());
   return value;
 }
 

@@ -67,6 +67,7 @@ const KernelImage& find_kernel(const std::map<std::string, KernelImage>& kernels
                                const std::string& entry) {
   if (!kernels.contains(entry)) {
     std::vector<std::string> names;
+    names.reserve(kernels.size());
     for (const auto& kernel : kernels) {
       names.push_back(kernel.first);
     }
