@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdlib>
 #include <limits>
 #include <memory>
@@ -45,41 +46,47 @@ void write_to_memory(std::byte* data, int64_t bytes) {
 }
 #endif
 
-/// Touches every cache line, in `streams` interleaved runs.
-void read_lines(const volatile std::byte* data, int64_t bytes, int64_t streams, bool prefetches) {
+struct Pattern {
+  int64_t streams;
+  bool prefetches;
+};
+
+/// Touches cache lines in interleaved runs, until they end or `stop` is set. Returns their bytes.
+int64_t read_lines(const std::byte* data, int64_t bytes, Pattern pattern,
+                   const std::atomic<bool>& stop) {
   // An odd number of lines apart, so that the runs do not compete for the same cache sets.
-  const int64_t run_bytes = bytes / streams - line_bytes;
-  for (int64_t at = 0; at < run_bytes; at += line_bytes) {
-    for (int64_t stream = 0; stream < streams; ++stream) {
-      const volatile std::byte* line = data + stream * run_bytes + at;
-      if (prefetches) {
-        __builtin_prefetch(const_cast<const std::byte*>(line) + 4096, 0, 2);
+  const int64_t run_bytes = bytes / pattern.streams - line_bytes;
+  int64_t at = 0;
+  for (; at < run_bytes && !stop.load(std::memory_order_relaxed); at += line_bytes) {
+    for (int64_t stream = 0; stream < pattern.streams; ++stream) {
+      const std::byte* line = data + stream * run_bytes + at;
+      if (pattern.prefetches) {
+        __builtin_prefetch(line + 4096, 0, 2);
       }
-      [[maybe_unused]] const std::byte value = *line;
+      [[maybe_unused]] const std::byte value = *static_cast<const volatile std::byte*>(line);
     }
   }
+  return at * pattern.streams;
 }
 
-/// One pass in which each thread reads its own `share` of the buffer.
-double read_once(std::byte* buffer, int64_t share, int threads, int64_t streams, bool prefetches) {
-  double first_start = std::numeric_limits<double>::max();
-  double last_end = 0;
-  double shortest_s = std::numeric_limits<double>::max();
+/// One pass in which each thread reads its own `share` of the buffer. It ends when the first is
+/// through, since memory would stand partly idle while the slowest catch up.
+double read_once(std::byte* buffer, int64_t share, int threads, Pattern pattern) {
+  alignas(line_bytes) std::atomic<bool> stop = false;
+  double start = std::numeric_limits<double>::max();
+  double end = std::numeric_limits<double>::max();
   int64_t bytes = 0;
-#pragma omp parallel num_threads(threads) reduction(min : first_start, shortest_s) \
-    reduction(max : last_end) reduction(+ : bytes)
+#pragma omp parallel num_threads(threads) reduction(min : start, end) reduction(+ : bytes)
   {
     std::byte* mine = buffer + share * omp_get_thread_num();
     write_to_memory(mine, share);
 #pragma omp barrier
-    first_start = omp_get_wtime();
-    read_lines(mine, share, streams, prefetches);
-    last_end = omp_get_wtime();
-    shortest_s = last_end - first_start;
-    bytes = share;
+    start = omp_get_wtime();
+    bytes = read_lines(mine, share, pattern, stop);
+    stop = true;
+    end = omp_get_wtime();
   }
-  // On a busy machine the threads may take turns. Memory is still as fast as one of them found it.
-  return std::max(bytes / (last_end - first_start), share / shortest_s);
+  return bytes / (end - start);
 }
 
 double measure_read_bytes_per_s(int threads) {
@@ -95,7 +102,7 @@ double measure_read_bytes_per_s(int threads) {
   // Prefetchers differ in how many runs they follow best, and in whether software helps them.
   for (const bool prefetches : {false, true}) {
     for (const int64_t streams : {1, 2, 4, 8, 16}) {
-      best = std::max(best, read_once(buffer.get(), share, threads, streams, prefetches));
+      best = std::max(best, read_once(buffer.get(), share, threads, {streams, prefetches}));
     }
   }
   return best;

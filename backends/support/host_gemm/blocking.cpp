@@ -118,7 +118,7 @@ int64_t choose_range_lines(const Problem& problem, const Blocking& plan, int str
 
 }  // namespace
 
-Role choose_packed(const Problem& problem) {
+Role choose_packed(const Problem& problem, int threads) {
   // An operand that runs across its lines is already in the order of a panel, but not of a strip.
   const bool a_across = runs_across_lines(problem, Role::a);
   const bool b_across = runs_across_lines(problem, Role::b);
@@ -126,9 +126,15 @@ Role choose_packed(const Problem& problem) {
     return a_across ? Role::a : Role::b;
   }
   // Sums come out contiguous along the packed lines. With a short K, it pays if C is too.
-  const bool short_k = problem.k <= 128 && std::min(problem.m, problem.n) >= 64;
-  if (short_k || problem.m == problem.n) {
-    return problem.c.col_stride <= problem.c.row_stride ? Role::b : Role::a;
+  const bool b_suits_c = problem.c.col_stride <= problem.c.row_stride;
+  const int64_t fewer = std::min(problem.m, problem.n);
+  const bool short_k = problem.k <= 128 && fewer >= 64;
+  // So it does if a thread's own part of that operand is no more to pack than the other would be.
+  const int64_t own_lines =
+      (b_suits_c ? problem.n : problem.m) * problem.batch / std::max(threads, 1);
+  const bool packs_no_more = fewer >= 64 && own_lines <= std::min<int64_t>(fewer, 256);
+  if (short_k || packs_no_more || problem.m == problem.n) {
+    return b_suits_c ? Role::b : Role::a;
   }
   return (problem.m < problem.n) != a_across ? Role::a : Role::b;
 }

@@ -47,7 +47,7 @@ struct Blocking {
 };
 
 /// The operand to pack.
-Role choose_packed(const Problem& problem);
+Role choose_packed(const Problem& problem, int threads);
 
 /// The problem must have at least one element of output.
 Blocking plan_blocking(const Problem& problem, Role packed, const Engine& engine, int threads);

@@ -136,7 +136,8 @@ const Engine* engine_for_types(const InstructionSet& parts, const Type& strip, c
 
 EngineChoice choose_engine(const Problem& problem, Role packed) {
   // AMX multiplies 16 lines however few there are. Vector sweeps keep up with memory for longer.
-  const int few = runs_across_lines(problem, packed) ? 4 : 2;
+  const int few_to_sweep = info(problem.a.type.element).is_integer() ? 12 : 4;
+  const int few = runs_across_lines(problem, packed) ? few_to_sweep : 2;
   const InstructionSet parts = usable_parts(std::min(problem.m, problem.n) > few);
   const Engine* blocks = parts.scaled_e2m1;
   // That engine has no loader but its own, and no panel of under 16 lines.

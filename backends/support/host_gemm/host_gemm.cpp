@@ -59,7 +59,7 @@ Job make_job(const Problem& problem, Role packed, const Encoding& c_encoding, in
 struct HostGemm::State {
   State(const Problem& planned, int threads)
       : problem(planned),
-        packed(choose_packed(problem)),
+        packed(choose_packed(problem, threads)),
         c_encoding(encoding_of(problem.c.type.element)),
         job(make_job(problem, packed, c_encoding, threads)),
         queue(job.plan.threads) {}

@@ -216,6 +216,7 @@ TEST_P(EachInstructionSet, ProblemsOfSeveralBlocksAreExact) {
                            "m=128,n=128,k=33",
                            "m=16,n=100,k=9001,types=bf16",
                            "m=3,n=203,k=9003,types=i8,layout=nn",
+                           "m=19,n=130,k=2203,types=i8,u8,layout=nn",
                            "m=2,n=131,k=3001,layout=nn,beta=1",
                            "batch=2,m=7,n=70,k=1203,types=bf16,layout=nn",
                            "m=300,n=5,k=900,types=i16,layout=tt",

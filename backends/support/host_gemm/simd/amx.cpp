@@ -43,6 +43,7 @@ template <bool SignedStrip, bool SignedPanel>
 struct I8Unit : Registers {
   template <int Sums, int Strip, int Panel>
   static void multiply() {
+    // NOLINTNEXTLINE(bugprone-branch-clone): the check does not read assembly.
     if constexpr (SignedStrip && SignedPanel) {
       asm volatile("tdpbssd %%tmm%c2, %%tmm%c1, %%tmm%c0" ::"i"(Sums), "i"(Strip), "i"(Panel));
     } else if constexpr (SignedStrip) {
