@@ -28,7 +28,7 @@ class CpuDevice : public Device {
     add("tuned", make_tuned_kernel(options));
     add("reference", make_reference_kernel(options));
     add("onednn", make_onednn_kernel(options));
-    add("onednn-plain", make_plain_onednn_kernel());
+    add("onednn-plain", make_plain_onednn_kernel(options));
   }
 
   std::vector<std::string> kernels(const Problem& problem) override {

@@ -29,7 +29,7 @@ std::unique_ptr<Program> load_reference_convolution(const Problem& problem, int 
 std::unique_ptr<Kernel> make_onednn_kernel(const BackendOptions& options);
 
 /// Only for convolutions: it lets oneDNN reorder the filter, but not the other tensors.
-std::unique_ptr<Kernel> make_plain_onednn_kernel();
+std::unique_ptr<Kernel> make_plain_onednn_kernel(const BackendOptions& options);
 
 /// Calls the entries of a recipe's shared object.
 std::unique_ptr<Kernel> make_recipe_kernel(const BackendOptions& options);

@@ -176,8 +176,8 @@ std::unique_ptr<Kernel> make_onednn_kernel(const BackendOptions& options) {
   return std::make_unique<OneDnnKernel>(options.prepack, true);
 }
 
-std::unique_ptr<Kernel> make_plain_onednn_kernel() {
-  return std::make_unique<OneDnnKernel>(false, false);
+std::unique_ptr<Kernel> make_plain_onednn_kernel(const BackendOptions& options) {
+  return std::make_unique<OneDnnKernel>(options.prepack, false);
 }
 
 }  // namespace gemmbench::cpu

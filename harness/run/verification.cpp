@@ -1,5 +1,7 @@
 #include "harness/run/verification.h"
 
+#include <fmt/format.h>
+
 #include <chrono>
 #include <functional>
 #include <vector>
@@ -298,12 +300,16 @@ struct Verification::State {
     }
     // The smaller numbers are sparse, and may well miss a fault that spoils only a few values.
     constexpr int64_t several = 4;
+    // At 8 bits most of a convolution's data would be zero, and hide a lost product too.
+    const int bits = operands.problem.convolution ? 11 : 8;
     if (findings.wrong >= several && scales_exactly(operands.problem.alpha) &&
         scales_exactly(operands.problem.beta) &&
-        exact_pass({operands.problem, {.accumulator_bits = 8}, rig.host()}, 0).right()) {
-      return Pattern{"lost precision",
-                     "sums that fit in 8 bits are right: an accumulator is narrower than declared, "
-                     "or some codes are misread"};
+        exact_pass({operands.problem, {.accumulator_bits = bits}, rig.host()}, 0).right()) {
+      return Pattern{
+          "lost precision",
+          fmt::format("sums that fit in {} bits are right: an accumulator is narrower than "
+                      "declared, or some codes are misread",
+                      bits)};
     }
     return std::nullopt;
   }

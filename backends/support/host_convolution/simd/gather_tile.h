@@ -40,7 +40,8 @@ class Fetcher {
   void next_strip() {
     for (int64_t i = 0; i < per_strip_ && left_.runs > 0; ++i) {
       __builtin_prefetch(run_ + done_, 0, 2);
-      if ((done_ += line_bytes) >= left_.bytes) {
+      done_ += line_bytes;
+      if (done_ >= left_.bytes) {
         done_ = 0;
         run_ += left_.stride;
         --left_.runs;
