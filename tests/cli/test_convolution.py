@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import subprocess
 
 import pytest
@@ -179,6 +180,22 @@ def test_a_wrong_convolution_is_shrunk_and_an_emulated_one_has_a_stand_in(gemmbe
     case = gemmbench(*models, "sequential", "--device", "emulated", "--case", large).case
     assert case["status"] == "pass"
     assert case["checked_shape"].endswith("x3x3 pad 1x1")
+
+
+def test_every_geometry_has_a_stand_in(gemmbench, build):
+    draw = random.Random(9)
+    rows = ["conv,conv_input,conv_filter,conv_pad,conv_stride,conv_dilation,conv_groups"]
+    for _ in range(200):
+        groups, taps = draw.choice([1, 1, 3, 64]), draw.choice([1, 3, 7])
+        sizes = [draw.randint(1, 300), groups * draw.randint(1, 600)]
+        sizes += [draw.randint(20, 300) for _ in range(draw.choice([2, 3]))]
+        kernel = [groups * draw.randint(1, 600)] + [taps] * (len(sizes) - 2)
+        others = [draw.randint(0, 9), draw.randint(1, 5), draw.randint(1, 3), groups]
+        shapes = ["x".join(map(str, each)) for each in (sizes, kernel)]
+        rows.append(",".join([draw.choice(["fwd", "bwd", "wrw"]), *shapes, *map(str, others)]))
+    models = ("--backend", build / "lib/gemmbench/selftest/selftest.so", "--device", "emulated")
+    outcome = gemmbench(*models, "--catalog", write(gemmbench, "\n".join(rows)), "--until", "load")
+    assert [case["status"] for case in outcome.cases] == ["compiled"] * 200
 
 
 @pytest.mark.full
