@@ -155,7 +155,7 @@ std::string random_types(std::mt19937& random) {
       pick(random, {"f32", "f32", "f32", "f32", "bf16", "f16", "e4m3fn", "e5m2fnuz"}));
 }
 
-Problem random_problem(std::mt19937& random) {
+Problem random_problem(std::mt19937& random, int least_k = 0) {
   const auto size = [&](std::initializer_list<int> limits) {
     return 1 + random() % pick(random, limits);
   };
@@ -163,7 +163,7 @@ Problem random_problem(std::mt19937& random) {
       "batch={},m={},n={},k={},types={},layout={},c_layout={},alpha={},beta={},a_packing={},"
       "b_packing={}",
       size({1, 1, 1, 3}), size({1, 4, 20, 70}), size({1, 4, 20, 70}),
-      random() % 2 == 0 ? size({3, 40, 200}) : 64 * size({3}), random_types(random),
+      least_k + (random() % 2 == 0 ? size({3, 40, 200}) : 64 * size({3})), random_types(random),
       pick(random, {"nt", "nt", "nt", "nn", "tn", "tt"}), pick(random, {"n", "n", "t"}),
       pick(random, {1, 1, -2}), pick(random, {0, 0, 1, -3}), pick(random, {"k", "k", "k", "mn"}),
       pick(random, {"k", "k", "k", "mn"})));
@@ -199,6 +199,21 @@ class EachInstructionSet : public ::testing::TestWithParam<const char*> {
 TEST_P(EachInstructionSet, RandomProblemsAreExact) {
   for (int trial = 0; trial < 400 && !HasFailure(); ++trial) {
     expect_right_product(random_problem(random_), random_, trial % 8 == 0 ? 2 : 1);
+  }
+}
+
+TEST_P(EachInstructionSet, RandomProblemsInSlicesAreExact) {
+  for (int found = 0; found < 12 && !HasFailure();) {
+    const Problem problem = random_problem(random_, 4096);
+    HostGemm gemm(problem, 2 + random_() % 7);
+    if (gemm.description().find("slices") != std::string::npos) {
+      Buffers buffers(problem);
+      for (const Role role : {Role::a, Role::b, Role::c}) {
+        fill(buffers.view(role), random_);
+      }
+      expect_right_product(buffers, gemm);
+      ++found;
+    }
   }
 }
 
