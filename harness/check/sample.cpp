@@ -57,6 +57,12 @@ Round plan_round(const Operands& operands, std::span<const Fill> fills, Random& 
       std::ranges::replace(chosen, extent - 1 - i, int64_t{*next});
       *next = extent - 1 - i;
     }
+    // The NaN fill ends with the line before that one, to see a NaN leak into its neighbour.
+    const size_t least_lines = share > 1 ? 2 : 3;
+    if (fills.back() == Fill::special && (round.back().*lines).size() >= least_lines) {
+      std::ranges::replace(chosen, extent - 1 - share, int64_t{chosen.back()});
+      chosen.back() = extent - 1 - share;
+    }
     next = chosen.begin();
     for (Sample& sample : round) {
       std::ranges::generate(sample.*lines, [&] { return *next++; });

@@ -80,6 +80,29 @@ class SampleWriter {
     });
   }
 
+  /// Normal numbers leave most 8-bit codes unused. In every other line, this spreads the nonzeros
+  /// over all binades, with half in the top one, where a decoder must tell numbers from NaN.
+  void spread_small_floats() {
+    const size_t turn = random_.below(2);
+    for_each_line([&](int side, const Strip& line, size_t position) {
+      const MatrixView& view = operands_.input(side);
+      const FormatInfo& format = info(view.type.element);
+      if (format.bits != 8 || !has_room() || position % 2 != turn) {
+        return;
+      }
+      const Window normal = normal_exponents(format.format);
+      std::vector<double> values = read_line(view, line.batch, line.line, line.part);
+      for (double& value : values) {
+        if (value != 0) {
+          const int exponent = normal.clamp(
+              static_cast<int>(random_.between(normal.low, 2 * normal.high - normal.low)));
+          value = std::clamp(ordinary(exponent), -format.max, format.max);
+        }
+      }
+      editor_.write(view, line, values);
+    });
+  }
+
   /// Exact sums of one sign that are too long for a narrow output, ties among them.
   void rounding() {
     const int bits = exact_bits(operands_.contract);
@@ -115,19 +138,24 @@ class SampleWriter {
   }
 
   /// The integers' version of `rounding`: sums of one sign that pass 2^15 in two products, and then
-  /// 2^24, where 16-bit intermediates saturate and f32 rounds.
+  /// 2^24, where 16-bit intermediates saturate and f32 rounds. The first lines keep to the very
+  /// ends of the range, since some sums overflow only there.
   void extremes() {
+    const size_t turn = random_.below(4);
     for_each_line([&](int side, const Strip& line, size_t position) {
       const FormatInfo& format = info(operands_.input(side).type.element);
-      const bool bottom = format.kind == Kind::signed_integer && (position >> side) % 2 == 1;
+      const bool bottom =
+          format.kind == Kind::signed_integer && ((position ^ turn) >> side) % 2 == 1;
       editor_.generate(operands_.input(side), line, [&] {
-        const auto inset = static_cast<double>(random_.bits() % 32);
+        const uint64_t draw = random_.bits() % 32;
+        const auto inset = static_cast<double>(position < 4 ? draw / 24 : draw);
         return bottom ? inset - format.max - 1 : format.max - inset;
       });
     });
   }
 
   /// One product an element. A row is (subnormal, large) at two k; a column has one of them zero.
+  /// Some lines have the smallest scale instead, which is a subnormal of f32.
   void subnormal() {
     round_tensor_scales();
     const int64_t count = std::min<int64_t>(k_, 2);
@@ -135,16 +163,18 @@ class SampleWriter {
     const size_t turn = random_.below(4);
     for_each_line([&](int side, const Strip& line, size_t position) {
       const Type& type = operands_.input(side).type;
-      std::vector<double> values{tiny(type), large(type)};
+      const bool scaled_down = position % 5 == 4 && keeps_smallest_scale(side);
+      std::vector<double> values{scaled_down ? large(type) : tiny(type), large(type)};
       const size_t kind = (position + turn) % 4;
       if (side == 1) {
-        const double value = kind == 0 ? large(type) : (kind == 1 ? tiny(type) : ordinary(0));
+        const double value =
+            kind == 0 || scaled_down ? large(type) : (kind == 1 ? tiny(type) : ordinary(0));
         values = {kind % 2 == 0 ? value : 0, kind % 2 == 0 ? 0 : value};
       }
       if (count == 1) {
         values = {values[kind % 2]};
       }
-      write_window(side, line, start, values, 1);
+      write_window(side, line, start, values, scaled_down ? 1 / info(type.scale).max : 1);
     });
   }
 
@@ -166,9 +196,20 @@ class SampleWriter {
       const bool is_dot = side == 0 && sample_.cols.size() == 1;
       const size_t room = is_dot ? std::max<size_t>(lines.size() - 1, 1) : lines.size() - 1;
       const std::vector<int64_t> order = random_.permutation(std::ssize(kinds));
-      for (size_t i = 0; i < std::min(kinds.size(), room); ++i) {
-        const auto& [target, value] = kinds[order[i]];
-        editor_.set(target, {sample_.batches[0], lines[i], random_.below(target.length)}, value);
+      for (size_t i = 0; i < room && !kinds.empty(); ++i) {
+        // A load that runs past the end of the clean line meets the start of this one.
+        const bool follows_clean = lines[i] == lines.back() + 1;
+        if (i >= kinds.size() && !follows_clean) {
+          continue;
+        }
+        const auto& [target, value] = kinds[order[i % kinds.size()]];
+        const int64_t k = follows_clean ? 0 : random_.below(target.length);
+        editor_.set(target, {sample_.batches[0], lines[i], k}, value);
+        // A kernel that skips zeros loses the NaN of this product.
+        const std::vector<int64_t>& others = sample_.lines(1 - side);
+        if (target.data == view.data && others.size() > 1) {
+          editor_.set(operands_.input(1 - side), {sample_.batches[0], others.back(), k}, 0);
+        }
       }
     }
   }
@@ -222,22 +263,36 @@ class SampleWriter {
     return random_.sign() * (1 + random_.uniform()) * power_of_two(exponent);
   }
 
+  /// Whether products far from 1 stay inside the accumulator's range.
+  bool has_room() const {
+    return !has_narrow_range(operands_.contract) &&
+           std::abs(std::log2(std::abs(operands_.problem.alpha))) < 20;
+  }
+
+  /// Whether a kernel may multiply the elements of an input by something other than a block scale.
+  bool is_rescaled(const Type& type) const {
+    return std::abs(operands_.problem.alpha.real()) != 1 || operands_.problem.alpha.imag() != 0 ||
+           type.scaling == Scaling::tensor;
+  }
+
+  bool keeps_smallest_scale(int side) const {
+    const Type& type = operands_.input(side).type;
+    return type.scaling == Scaling::block && type.scale == Format::e8m0 && has_room() &&
+           !operands_.contract.flushes_subnormals && !is_rescaled(operands_.input(1 - side).type);
+  }
+
   /// Large enough, where there is room, to make the product with any subnormal a normal number.
   double large(const Type& type) {
-    const bool has_room = !has_narrow_range(operands_.contract) &&
-                          std::abs(std::log2(std::abs(operands_.problem.alpha))) < 20;
     const int highest = normal_exponents(type.element).high;
-    return ordinary(has_room && highest > 100 ? 40 : std::min(highest, 5));
+    return ordinary(has_room() && highest > 100 ? 40 : std::min(highest, 5));
   }
 
   /// A subnormal, unless a right kernel may lose it: by its contract, or by applying alpha or a
   /// tensor scale to it in a type with no more range than its own.
   double tiny(const Type& type) {
     const FormatInfo& format = info(type.element);
-    const bool rescaled = std::abs(operands_.problem.alpha.real()) != 1 ||
-                          operands_.problem.alpha.imag() != 0 || type.scaling == Scaling::tensor;
     if ((operands_.contract.flushes_subnormals && format.bits >= 8) ||
-        (rescaled && format.exponent_bits >= 8)) {
+        (is_rescaled(type) && format.exponent_bits >= 8)) {
       return ordinary(0);
     }
     const auto steps =
@@ -285,7 +340,8 @@ void edit_inputs(const Operands& operands, const Sample& sample, Editor& editor,
     case Fill::cancelling:
       return writer.cancelling();
     case Fill::short_chain:
-      return writer.short_chain();
+      writer.short_chain();
+      return writer.spread_small_floats();
     case Fill::rounding:
       return operands.is_integer() ? writer.extremes() : writer.rounding();
     case Fill::subnormal:

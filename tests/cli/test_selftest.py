@@ -43,7 +43,7 @@ def test_all_faults_are_caught_and_there_is_no_false_alarm(gemmbench, cases):
     outcome = gemmbench("selftest", "--seed", cases, "--cases", cases, timeout=3600)
     assert outcome.status == 0, outcome.output
     fills = caught_by(outcome.stdout)
-    assert len(fills) >= 72
+    assert len(fills) >= 103
     assert not {"MISSED", "........"} & set(fills.values())
     for fault, fill in NEEDED_FILLS.items():
         assert fill in fills[fault], fault
