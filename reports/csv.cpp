@@ -44,18 +44,20 @@ std::string line(const std::vector<std::string>& cells) {
 
 }  // namespace
 
-std::string shapes_csv(const std::vector<Fields>& rows) {
+std::string shapes_csv(const std::vector<PackedRow>& rows) {
+  Fields used;
+  for (const PackedRow& row : rows) {
+    used.merge(row.fields());
+  }
   std::vector<std::string> columns = workload_columns();
   columns.insert(columns.end(), workload_shorthands().begin(), workload_shorthands().end());
-  const auto unused = [&](const std::string& column) {
-    return std::ranges::none_of(rows, [&](const Fields& row) { return row.contains(column); });
-  };
+  const auto unused = [&](const std::string& column) { return !used.contains(column); };
   const auto first_optional = std::ranges::find(columns, "count") + 1;
   columns.erase(std::remove_if(first_optional, columns.end(), unused), columns.end());
 
   std::string out = line(columns);
-  for (const Fields& row : rows) {
-    out += line(workload_cells(row, columns));
+  for (const PackedRow& row : rows) {
+    out += line(workload_cells(row.fields(), columns));
   }
   return out;
 }

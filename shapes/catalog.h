@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "harness/gemm/workload.h"
+#include "harness/gemm/packed_row.h"
 #include "shapes/digest.h"
 
 namespace gemmbench {
@@ -29,7 +29,6 @@ struct ImportOptions {
 /// Memory grows with the distinct rows only.
 class Catalog {
  public:
-  /// A map of strings takes ten times the memory of its text, so a row is kept packed.
   class Entry {
    public:
     Entry(const Fields& row, int64_t line);
@@ -41,7 +40,7 @@ class Catalog {
     void add_count(int64_t times);
 
    private:
-    std::string packed_;
+    PackedRow row_;
     int64_t count_ = 0;
     int64_t line_;
   };

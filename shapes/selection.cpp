@@ -78,9 +78,11 @@ class Selector {
       keep_top();
     }
     // The time of some of a model's rows must not pass for that of its step.
-    for (Fields& row : selected_.rows) {
+    for (PackedRow& packed : selected_.rows) {
+      Fields row = packed.fields();
       if (const std::string model = model_of(row); !model.empty() && cut_models_.contains(model)) {
         row["model"] = model + " (part)";
+        packed = PackedRow(row);
       }
     }
     if (repeats_ > 0) {
@@ -144,12 +146,15 @@ class Selector {
     const auto [kept, is_new] =
         kept_.try_emplace(Digest(row_identity(row)), Kept{selected_.rows.size(), step});
     if (is_new) {
-      selected_.rows.push_back(row);
+      selected_.rows.emplace_back(row);
     } else {
       ++repeats_;
       // Two rows of one step that the options made equal are still both run by that step.
       if (!step.empty() && step == kept->second.step) {
-        add_count(selected_.rows[kept->second.index], row);
+        PackedRow& packed = selected_.rows[kept->second.index];
+        Fields first = packed.fields();
+        add_count(first, row);
+        packed = PackedRow(first);
       }
     }
     if (selected_.rows.size() > max_rows) {
@@ -159,9 +164,9 @@ class Selector {
 
   /// Work is operations times count, at every value that D will take.
   void keep_top() {
-    std::vector<std::pair<double, Fields>> ranked;
+    std::vector<std::pair<double, PackedRow>> ranked;
     double total = 0;
-    for (Fields& row : selected_.rows) {
+    for (PackedRow& row : selected_.rows) {
       double work = 0;
       for (const Workload& workload : bind_workloads({row})) {
         work += flops(workload.problem) * static_cast<double>(workload.count);
@@ -169,7 +174,7 @@ class Selector {
       total += work;
       ranked.emplace_back(work, std::move(row));
     }
-    std::ranges::stable_sort(ranked, std::greater(), &std::pair<double, Fields>::first);
+    std::ranges::stable_sort(ranked, std::greater(), &std::pair<double, PackedRow>::first);
     selected_.rows.clear();
     double kept = 0;
     for (auto& [work, row] : ranked) {
@@ -177,7 +182,7 @@ class Selector {
         kept += work;
         selected_.rows.push_back(std::move(row));
       } else {
-        cut_models_.insert(model_of(row));
+        cut_models_.insert(model_of(row.fields()));
       }
     }
     note(fmt::format("--top keeps {} of {} problems, with {:.1f}% of the work",
@@ -221,9 +226,10 @@ Selected select_rows(const Selection& selection) {
   return std::move(selector).finish();
 }
 
-std::vector<Workload> bind_workloads(const std::vector<Fields>& rows) {
+std::vector<Workload> bind_workloads(const std::vector<PackedRow>& rows) {
   std::vector<Workload> workloads;
-  for (const Fields& row : rows) {
+  for (const PackedRow& packed : rows) {
+    const Fields row = packed.fields();
     if (!is_dynamic(row) || row.contains("tokens")) {
       workloads.push_back(parse_workload(row));
       continue;

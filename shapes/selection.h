@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "harness/gemm/workload.h"
+#include "harness/gemm/packed_row.h"
 
 namespace gemmbench {
 
@@ -26,7 +26,7 @@ struct Selection {
 };
 
 struct Selected {
-  std::vector<Fields> rows;
+  std::vector<PackedRow> rows;
   std::vector<std::string> notes;  ///< what was skipped, merged or changed, to tell the user
 };
 
@@ -37,7 +37,7 @@ struct Selected {
 Selected select_rows(const Selection& selection);
 
 /// The workloads of selected rows, with each D at 1, 16 and 128.
-std::vector<Workload> bind_workloads(const std::vector<Fields>& rows);
+std::vector<Workload> bind_workloads(const std::vector<PackedRow>& rows);
 
 /// The name and description of each built-in catalogue.
 std::vector<std::pair<std::string, std::string>> builtin_catalogs();

@@ -62,7 +62,7 @@ int conv_command(CommandLine& line) {
   add_run_options(line, options);
   line.parse();
   const std::vector<Fields> rows = miopen_rows(line.subcommand(), honoured_flags(given));
-  return exit_status(run_job(line, options, bind_workloads(rows)));
+  return exit_status(run_job(line, options, bind_workloads({rows.begin(), rows.end()})));
 }
 
 }  // namespace gemmbench

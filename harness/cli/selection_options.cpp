@@ -31,7 +31,7 @@ void add_selection_options(CommandLine& line, Selection& selection) {
                INT32_MAX);
 }
 
-std::vector<Fields> selected_rows(const Selection& selection) {
+std::vector<PackedRow> selected_rows(const Selection& selection) {
   Selected selected = select_rows(selection);
   for (const std::string& note : selected.notes) {
     fmt::print(stderr, "{}\n", note);

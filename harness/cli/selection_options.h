@@ -11,6 +11,6 @@ namespace gemmbench {
 void add_selection_options(CommandLine& line, Selection& selection);
 
 /// The selected rows. What the readers have to say goes to standard error.
-std::vector<Fields> selected_rows(const Selection& selection);
+std::vector<PackedRow> selected_rows(const Selection& selection);
 
 }  // namespace gemmbench

@@ -5,6 +5,7 @@ gemmbench_library(
           convolution_fields.cpp
           format.cpp
           matrix_view.cpp
+          packed_row.cpp
           planes.cpp
           problem.cpp
           result.cpp

@@ -28,7 +28,7 @@ TEST(Csv, HasTheDocumentedColumnsAndLeavesOutWhatWasNotMeasured) {
 }
 
 TEST(Csv, FormulasAreTextAndNumbersAreNumbers) {
-  EXPECT_EQ(shapes_csv({to_fields(timed("name==A1,shape=1x2x3,alpha=-2", 1).workload)}),
+  EXPECT_EQ(shapes_csv({PackedRow(to_fields(timed("name==A1,shape=1x2x3,alpha=-2", 1).workload))}),
             "name,batch,m,n,k,a_type,b_type,c_type,layout,count,alpha\n"
             "'=A1,1,1,2,3,f32,f32,f32,nt,1,-2\n");
   EXPECT_THAT(results_csv(awkward_run()), Not(ContainsRegex("[\n,]\"?=")));

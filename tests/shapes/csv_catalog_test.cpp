@@ -88,11 +88,11 @@ TEST(CsvCatalog, CountsLinesAcrossReads) {
 }
 
 TEST(CsvCatalog, ReadsWhatShapesPrints) {
-  const std::vector<Fields> rows =
+  const std::vector<PackedRow> rows =
       select_rows({.catalogs = {"gemma", "mx"},
                    .cases = {"m=4,n=8,k=D,lda=200,alpha=-1", "shape=2x3x4x5,b_batch_stride=0"}})
           .rows;
-  EXPECT_EQ(read_rows(shapes_csv(rows)), rows);
+  EXPECT_EQ(read_rows(shapes_csv(rows)), unpacked(rows));
 }
 
 TEST(CsvCatalog, ReadsARunOfSeveralBackendsAsOneCatalogue) {
@@ -116,7 +116,8 @@ TEST(CsvCatalog, AnyNameSurvivesBeingPrintedAndRead) {
       }
     }
     const std::vector<Fields> rows = {to_fields(parse_workload(fields))};
-    ASSERT_EQ(read_rows(shapes_csv(rows)), rows) << shapes_csv(rows);
+    const std::string text = shapes_csv({rows.begin(), rows.end()});
+    ASSERT_EQ(read_rows(text), rows) << text;
   }
 }
 
@@ -141,7 +142,7 @@ TEST(Catalogs, ADamagedFileIsReadOrRefusedByName) {
 
 TEST(CsvCatalog, ReadsTheNightlyGemmaList) {
   SKIP_WITHOUT_SHARED_DATA();
-  const std::vector<Fields> rows =
+  const std::vector<PackedRow> rows =
       select_rows({.catalogs = {shared_path("peers/gemma7b_night.csv")}}).rows;
   ASSERT_EQ(rows.size(), 56);
   EXPECT_EQ(cells(rows, {"name", "batch", "m", "n", "k", "a_type"}).back(),

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -40,6 +41,17 @@ inline std::vector<std::string> cells(const std::vector<Fields>& rows,
     }
   }
   return lines;
+}
+
+inline std::vector<Fields> unpacked(const std::vector<PackedRow>& rows) {
+  std::vector<Fields> fields(rows.size());
+  std::ranges::transform(rows, fields.begin(), &PackedRow::fields);
+  return fields;
+}
+
+inline std::vector<std::string> cells(const std::vector<PackedRow>& rows,
+                                      const std::vector<std::string>& keys) {
+  return cells(unpacked(rows), keys);
 }
 
 }  // namespace gemmbench::testing

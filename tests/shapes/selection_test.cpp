@@ -23,7 +23,7 @@ Selected select_with(const std::string& text, Selection selection) {
 }
 
 TEST(Selection, LeavesDUnboundUntilItRuns) {
-  const std::vector<Fields> rows = select_rows({.shapes = {"2xdx8xD", "1x2x3"}}).rows;
+  const std::vector<PackedRow> rows = select_rows({.shapes = {"2xdx8xD", "1x2x3"}}).rows;
   EXPECT_THAT(cells(rows, {"m", "k", "tokens"}), ElementsAre("D D -", "1 3 -"));
   std::vector<std::string> shapes;
   for (const Workload& workload : bind_workloads(rows)) {
@@ -95,7 +95,7 @@ TEST(Selection, AFilterFindsAShapeAsARunPrintsIt) {
 TEST(Selection, ReadsStandardInput) {
   std::istringstream piped("m,n,k\n7,8,9\n");
   std::streambuf* const real = std::cin.rdbuf(piped.rdbuf());
-  const std::vector<Fields> rows = select_rows({.catalogs = {"-"}}).rows;
+  const std::vector<PackedRow> rows = select_rows({.catalogs = {"-"}}).rows;
   std::cin.rdbuf(real);
   EXPECT_THAT(cells(rows, {"m", "n", "k"}), ElementsAre("7 8 9"));
 }
