@@ -14,6 +14,11 @@ constexpr double f32_max = std::numeric_limits<float>::max();
 constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
+/// A format that workloads name and no backend has. No code refers to one, so it has no enumerator.
+constexpr Format foreign(uint32_t number) {
+  return static_cast<Format>(static_cast<uint32_t>(Format::i1) + number);
+}
+
 // format, name, kind, bits, exponent bits, mantissa bits, bias, specials, max
 constexpr auto formats = std::to_array<FormatInfo>({
     {Format::f64, "f64", Kind::real, 64, 11, 52, 1023, Specials::ieee, f64_max},
@@ -37,6 +42,17 @@ constexpr auto formats = std::to_array<FormatInfo>({
     {Format::i4, "i4", Kind::signed_integer, 4, 0, 2, 0, Specials::none, 7},
     {Format::u4, "u4", Kind::unsigned_integer, 4, 0, 3, 0, Specials::none, 15},
     {Format::i1, "i1", Kind::unsigned_integer, 1, 0, 0, 0, Specials::none, 1},
+    {foreign(1), "i64", Kind::signed_integer, 64, 0, 62, 0, Specials::none, 0x1p63},
+    {foreign(2), "u64", Kind::unsigned_integer, 64, 0, 63, 0, Specials::none, 0x1p64},
+    {foreign(3), "u32", Kind::unsigned_integer, 32, 0, 31, 0, Specials::none, 4294967295},
+    {foreign(4), "u16", Kind::unsigned_integer, 16, 0, 15, 0, Specials::none, 65535},
+    {foreign(5), "i2", Kind::signed_integer, 2, 0, 0, 0, Specials::none, 1},
+    {foreign(6), "u2", Kind::unsigned_integer, 2, 0, 1, 0, Specials::none, 3},
+    {foreign(7), "tf32", Kind::real, 32, 8, 10, 127, Specials::ieee, 0x1.ffcp127},
+    {foreign(8), "e4m3ieee", Kind::real, 8, 4, 3, 7, Specials::ieee, 240},
+    {foreign(9), "e4m3b11fnuz", Kind::real, 8, 4, 3, 11, Specials::negative_zero, 30},
+    {foreign(10), "e3m4", Kind::real, 8, 3, 4, 3, Specials::ieee, 15.5},
+    {foreign(11), "e3m0", Kind::real, 4, 3, 0, 3, Specials::none, 16},
 });
 
 constexpr uint64_t low_bits(int count) {

@@ -108,6 +108,11 @@ Operand resized_operand(const Problem& before, const Problem& after, Role role) 
   return operand;
 }
 
+bool fits_f32(std::complex<double> scalar) {
+  const double size = std::abs(scalar);
+  return size == 0 || (size >= 0x1p-126 && size <= info(Format::f32).max);
+}
+
 }  // namespace
 
 Problem convolution_problem(const Convolution& convolution, const Problem& like) {
@@ -282,7 +287,8 @@ std::optional<std::string> find_unsupported_types(const Problem& problem) {
   const FormatInfo& c = info(problem.c.type.element);
   const bool scaled = problem.a.type.is_scaled() || problem.b.type.is_scaled();
   for (const FormatInfo* f : {&a, &b, &c}) {
-    if (f->is_integer() && f->bits < 8) {
+    // The plug-in interface ends at e8m0.
+    if (f->format > Format::e8m0) {
       return fmt::format("no backend computes with {}", f->name);
     }
     if (problem.convolution && (scaled || f->is_complex() || f->bits < 8)) {
@@ -297,6 +303,10 @@ std::optional<std::string> find_unsupported_types(const Problem& problem) {
     return fmt::format("{} cannot be an output type", to_string(problem.c.type));
   }
   if (!a.is_integer() && !b.is_integer() && !c.is_integer()) {
+    if (part_format(c.format) != Format::f64 &&
+        !(fits_f32(problem.alpha) && fits_f32(problem.beta))) {
+      return "these types take alpha and beta as f32, whose range is 1.2e-38 to 3.4e38";
+    }
     return std::nullopt;
   }
   if (!a.is_integer() || !b.is_integer() || c.format != Format::i32 || scaled) {

@@ -60,11 +60,16 @@ int64_t parse_size(std::string_view text) {
 }
 
 std::string element_name(std::string_view type) {
-  static const std::map<std::string_view, std::string_view> names = {{"complex<f32>", "c32"},
-                                                                     {"complex<f64>", "c64"},
-                                                                     {"f8E8M0FNU", "e8m0"},
-                                                                     {"f6E2M3FN", "e2m3"},
-                                                                     {"f6E3M2FN", "e3m2"}};
+  static const std::map<std::string_view, std::string_view> names = {
+      {"complex<f32>", "c32"},
+      {"complex<f64>", "c64"},
+      {"index", "i64"},
+      {"f8E4M3", "e4m3ieee"},
+      {"f8E4M3B11FNUZ", "e4m3b11fnuz"},
+      {"f8E3M4", "e3m4"},
+      {"f8E8M0FNU", "e8m0"},
+      {"f6E2M3FN", "e2m3"},
+      {"f6E3M2FN", "e3m2"}};
   if (type.starts_with("si") || type.starts_with("ui")) {
     return fmt::format("{}{}", type[0] == 's' ? 'i' : 'u', type.substr(2));
   }

@@ -7,13 +7,25 @@ from importing import SAMPLES, cells, read, refusal, write
 
 
 def test_each_contraction_keeps_its_layout_sign_and_accumulation(gemmbench):
-    rows, notes = read(gemmbench, SAMPLES / "linalg.mlir")
+    rows, _ = read(gemmbench, SAMPLES / "linalg.mlir")
     assert cells(rows, "name m n k a_type b_type layout beta lda") == [
         "unsigned 2 3 4 u8 i8 tt 1 -",
         "view D 5 8 f32 f32 nn - 32",
         "vector 6 1 7 f16 f16 nt 1 -",
+        "wide 2 2 2 i64 i64 nn 1 -",
     ]
-    assert "no backend has the type 'i64': 1 of the linalg ops, first at line 37" in notes
+
+
+@pytest.mark.parametrize(
+    ("element", "name"),
+    [("i64", "i64"), ("ui16", "u16"), ("i2", "i2"), ("tf32", "tf32"), ("f8E4M3", "e4m3ieee")],
+)
+def test_a_type_that_no_backend_has_is_unsupported(gemmbench, element, name):
+    text = (SAMPLES / "linalg.mlir").read_text().replace("xi64>", f"x{element}>")
+    outcome = gemmbench("--catalog", write(gemmbench, text), "--until", "check", "--tokens", 1)
+    assert outcome.status == 0, outcome.output
+    wide = outcome.cases[-1]
+    assert (wide["status"], wide["message"]) == ("unsupported", f"no backend computes with {name}")
 
 
 @pytest.mark.parametrize(
