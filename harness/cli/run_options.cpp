@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <omp.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -13,6 +14,17 @@
 
 namespace gemmbench {
 namespace {
+
+/// The absolute path of a folder that exists and can be written.
+std::filesystem::path make_folder(std::string_view option, const std::string& folder) {
+  std::error_code error;
+  std::filesystem::create_directories(folder, error);
+  if (error || access(folder.c_str(), W_OK) != 0) {
+    throw InputError(fmt::format("{}: cannot write in '{}': {}", option, folder,
+                                 error ? error.message() : "Permission denied"));
+  }
+  return std::filesystem::absolute(folder);
+}
 
 void add_kernel_options(CommandLine& line, RunSettings& settings) {
   line.option("--kernel", "NAME|FILE.toml|all", "By default the backend's best for the problem",
@@ -71,13 +83,11 @@ void add_result_options(CommandLine& line, RunOptions& options) {
               options.expect_files);
   line.option("--keep", "DIR", "Keep each kernel's source, IR, assembly and binary",
               [&](const std::string& folder) {
-                std::filesystem::create_directories(folder);
-                options.settings.options.keep_dir = std::filesystem::absolute(folder);
+                options.settings.options.keep_dir = make_folder("--keep", folder);
               });
   line.option("--dump", "DIR", "Save the operands and both results of each wrong case as .npy",
               [&](const std::string& folder) {
-                std::filesystem::create_directories(folder);
-                options.settings.check.dump_dir = std::filesystem::absolute(folder);
+                options.settings.check.dump_dir = make_folder("--dump", folder);
               });
   line.flag("--verbose", "Pass on what kernels and drivers print", options.settings.verbose);
 }

@@ -113,3 +113,28 @@ def test_with_no_recipe_it_says_what_to_give(gemmbench, require_backend):
     require_backend("command")
     outcome = gemmbench("--backend", "command", "--shape", "2x2x2")
     assert outcome.status == 1 and "--kernel FILE.toml" in outcome.case["message"]
+
+
+@pytest.mark.parametrize(
+    ("option", "text"), [("--catalog", "m,n,k\n4,4,4\n"), ("--expect", "name,reason\nx,y\n")]
+)
+def test_an_output_never_replaces_an_input(gemmbench, option, text):
+    (gemmbench.folder / "mine.csv").write_text(text)
+    outcome = gemmbench("--shape=1x1x1", option, "mine.csv", "--output=./mine.csv")
+    assert outcome.status == 2
+    assert f"would replace the file of {option}" in outcome.stderr
+    assert (gemmbench.folder / "mine.csv").read_text() == text
+
+
+@pytest.mark.parametrize("scalar", ["--alpha=1e40", "--alpha=1e-50", "--beta=-1e39"])
+def test_a_scalar_beyond_f32_blames_no_kernel(gemmbench, scalar):
+    cases = ["--case=shape=4x4x4,types=bf16", "--case=shape=4x4x4,types=f64"]
+    outcome = gemmbench(*cases, scalar, "--until=check")
+    assert [case["status"] for case in outcome.cases] == ["unsupported", "pass"]
+
+
+@pytest.mark.parametrize("option", ["--dump", "--keep"])
+def test_a_folder_that_cannot_be_made_is_named(gemmbench, option):
+    (gemmbench.folder / "taken").touch()
+    outcome = gemmbench("--shape=1x1x1", option, "taken")
+    assert (outcome.status, f"{option}: cannot write in 'taken'" in outcome.stderr) == (2, True)
