@@ -55,9 +55,10 @@ void Input::start() {
   position_ = buffer_.starts_with(byte_order_mark) ? byte_order_mark.size() : 0;
   head_ = buffer_.substr(position_);
   if (head_.find('\0') != std::string::npos) {
-    throw InputError(fmt::format(
-        "{}: not UTF-8 text: it has a zero byte, as workbooks and UTF-16 do; save it as UTF-8",
-        name_));
+    throw InputError(
+        fmt::format("{}: not UTF-8 text: it has a zero byte, as workbooks, UTF-16 and compressed "
+                    "files do; unpack it, or save it as UTF-8",
+                    name_));
   }
 }
 

@@ -5,19 +5,23 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
+#include <deque>
 #include <map>
+#include <memory>
 
 #include "harness/gemm/errors.h"
 #include "harness/gemm/text.h"
 #include "shapes/importers/flags.h"
 #include "shapes/importers/onednn_matmul.h"
+#include "shapes/row.h"
 
 namespace gemmbench {
 namespace {
 
 constexpr int max_depth = 8;
 constexpr int max_files = 1000;
-constexpr size_t max_known = 100'000;
+constexpr size_t max_pending_bytes = 16 << 20;
 constexpr size_t max_combinations = 10'000;
 /// Lists and --batch let a small file stand for any number of problems.
 constexpr int64_t max_multiplied = 1'000'000;
@@ -113,6 +117,71 @@ std::optional<std::string> next_joined(Input& input) {
   return joined;
 }
 
+std::string option(const Fields& options, std::string_view name) {
+  const auto found = options.find(name);
+  return found == options.end() ? "" : found->second;
+}
+
+std::vector<Fields> combinations(const Fields& options) {
+  std::vector<Fields> all = {Fields()};
+  for (const std::string_view key : problem_options) {
+    const std::vector<std::string> values = split(option(options, key), ',');
+    if (all.size() * values.size() > max_combinations) {
+      throw InputError(fmt::format("the lists give more than {} problems", max_combinations));
+    }
+    for (const Fields& partial : std::exchange(all, {})) {
+      for (const std::string& value : values) {
+        all.emplace_back(partial).emplace(key, value);
+      }
+    }
+  }
+  return all;
+}
+
+/// How many problems each entry stands for under these options. A double cannot overflow.
+double problems_per_entry(const Fields& options) {
+  double problems = 1;
+  for (const std::string_view key : problem_options) {
+    const std::string list = option(options, key);
+    const auto groups = key == "grouped" ? std::ranges::count(list, '+') : 0;
+    problems *= static_cast<double>(1 + std::ranges::count(list, ',') + groups);
+  }
+  return problems;
+}
+
+/// DIMS[_n"NAME[*COUNT]"]
+void read_problem(const std::string& word, const Fields& options, Reading& reading) {
+  const size_t name_at = word.find('n', word.starts_with('m') ? word.find('k') : 0);
+  std::string dims = word.substr(0, name_at);
+  if (dims.ends_with('_')) {
+    dims.pop_back();
+  }
+  std::string name =
+      name_at == std::string::npos ? "" : replace_all(word.substr(name_at + 1), "\"", "");
+  static const RE2 counted(R"((.*)\*(\d+))", RE2::Latin1);
+  if (std::string count; RE2::FullMatch(std::string(name), counted, &name, &count)) {
+    reading.calls = parse_integer(count, "the count");
+  }
+  for (const auto& [key, what] : epilogues) {
+    if (const std::string value = option(options, key);
+        !value.empty() && value != "undef" && value != "strict") {
+      reading.left_out.emplace(what);
+    }
+  }
+  for (const Fields& combination : combinations(options)) {
+    OnednnMatmul matmul = matmul_of(combination);
+    matmul.name = name;
+    matmul.dims = dims;
+    if (combination.at("grouped").empty()) {
+      add_row(matmul, reading);
+    } else {
+      add_groups(matmul, combination.at("grouped"), reading);
+    }
+  }
+}
+
+/// Entries wait until many have been read, so that a file past the limit is refused before its
+/// lists are expanded, and an entry that comes again is expanded once.
 class Reader {
  public:
   explicit Reader(Catalog& catalog) : catalog_(catalog), tally_(catalog, "entries") {}
@@ -135,44 +204,99 @@ class Reader {
     }
   }
 
-  void finish() { tally_.finish(); }
+  void finish() {
+    expand();
+    tally_.finish();
+  }
 
  private:
+  /// What a run of entries shares.
+  struct Settings {
+    Fields options;
+    std::string file;
+    double problems;
+    size_t bytes;
+  };
+  struct Pending {
+    std::string word;
+    std::shared_ptr<const Settings> settings;
+    int64_t line;
+    int64_t times = 0;
+  };
   /// Whether the word is benchdnn's.
   bool read_word(std::string_view word, int64_t line, int depth) {
     static const RE2 problem(R"(\d+x(?:[\dx:].*|.*:.*)|(?:mb\d+)?m\d+n\d+k\d.*)", RE2::Latin1);
     if (word == "--reset" || word == "__REPRO:" || word.ends_with("benchdnn")) {
       options_.clear();
-      known_ = decltype(known_)();
+      settings_.reset();
     } else if (word.starts_with("--")) {
       read_option(word.substr(2));
-      known_ = decltype(known_)();
-    } else if (const auto known = known_.find(Digest(word)); known != known_.end()) {
-      count(known->second, line, depth);
+      settings_.reset();
+    } else if (!std::isdigit(static_cast<unsigned char>(word[0])) && word[0] != 'm') {
+      return false;
+    } else if (const auto known = known_.find(key_of(word)); known != known_.end()) {
+      count(*known->second, line, depth);
     } else if (is_matmul_ && RE2::FullMatch(std::string(word), problem)) {
-      Reading reading;
-      try {
-        read_problem(std::string(word), reading);
-      } catch (const InputError& error) {
-        catalog_.reject(line, error.what());
+      if (pending_bytes_ > max_pending_bytes) {
+        expand();
       }
-      if (known_.size() > max_known) {
-        known_ = decltype(known_)();
-      }
-      count(known_[Digest(word)] = tally_.record(reading, line), line, depth);
+      const Digest key = key_of(word);
+      pending_bytes_ +=
+          sizeof(Pending) + word.size() + (settings_.use_count() == 1 ? settings_->bytes : 0);
+      known_[key] = &pending_.emplace_back(std::string(word), settings_, line);
+      count(pending_.back(), line, depth);
     } else {
       return false;
     }
     return true;
   }
 
-  void count(const Tally::Entry& entry, int64_t line, int depth) {
-    multiplied_ += std::ssize(entry.positions) - (depth == 0 ? 1 : 0);
+  Digest key_of(std::string_view word) {
+    constexpr size_t bytes_per_option = 128;
+    if (!settings_) {
+      const std::string text = row_identity(options_);
+      settings_ =
+          std::make_shared<Settings>(options_, file_, problems_per_entry(options_),
+                                     text.size() + bytes_per_option * (options_.size() + 1));
+      key_ = fmt::format("{} {:x} ", is_matmul_, Digest::Hash()(Digest(text)));
+      key_prefix_ = key_.size();
+    }
+    return Digest(key_.replace(key_prefix_, std::string::npos, word));
+  }
+
+  void count(Pending& entry, int64_t line, int depth) {
+    ++entry.times;
+    multiplied_ += entry.settings->problems - (depth == 0 ? 1 : 0);
     if (multiplied_ > max_multiplied) {
       catalog_.reject(line,
                       fmt::format("lists and --batch give more than {} problems", max_multiplied));
     }
-    tally_.count(entry, line);
+  }
+
+  void expand() {
+    for (const Pending& pending : pending_) {
+      catalog_.enter(pending.settings->file);
+      Reading reading;
+      try {
+        read_problem(pending.word, pending.settings->options, reading);
+      } catch (const InputError& error) {
+        catalog_.reject(pending.line, error.what());
+      }
+      const Tally::Entry entry = tally_.record(reading, pending.line);
+      for (int64_t i = 0; i < pending.times; ++i) {
+        tally_.count(entry, pending.line);
+      }
+    }
+    catalog_.enter(file_);
+    pending_.clear();
+    known_.clear();
+    pending_bytes_ = 0;
+  }
+
+  void enter(const std::string& file) {
+    file_ = file;
+    catalog_.enter(file);
+    settings_.reset();
   }
 
   void read_option(std::string_view option) {
@@ -182,58 +306,6 @@ class Reader {
     } else if (option == "matmul" || std::ranges::count(other_drivers, option) > 0) {
       is_matmul_ = option == "matmul";
     }
-  }
-
-  std::string option(std::string_view name) const {
-    const auto found = options_.find(name);
-    return found == options_.end() ? "" : found->second;
-  }
-
-  /// DIMS[_n"NAME[*COUNT]"]
-  void read_problem(const std::string& word, Reading& reading) const {
-    const size_t name_at = word.find('n', word.starts_with('m') ? word.find('k') : 0);
-    std::string dims = word.substr(0, name_at);
-    if (dims.ends_with('_')) {
-      dims.pop_back();
-    }
-    std::string name =
-        name_at == std::string::npos ? "" : replace_all(word.substr(name_at + 1), "\"", "");
-    static const RE2 counted(R"((.*)\*(\d+))", RE2::Latin1);
-    if (std::string count; RE2::FullMatch(std::string(name), counted, &name, &count)) {
-      reading.calls = parse_integer(count, "the count");
-    }
-    for (const auto& [key, what] : epilogues) {
-      if (const std::string value = option(key);
-          !value.empty() && value != "undef" && value != "strict") {
-        reading.left_out.emplace(what);
-      }
-    }
-    for (const Fields& combination : combinations()) {
-      OnednnMatmul matmul = matmul_of(combination);
-      matmul.name = name;
-      matmul.dims = dims;
-      if (combination.at("grouped").empty()) {
-        add_row(matmul, reading);
-      } else {
-        add_groups(matmul, combination.at("grouped"), reading);
-      }
-    }
-  }
-
-  std::vector<Fields> combinations() const {
-    std::vector<Fields> all = {Fields()};
-    for (const std::string_view key : problem_options) {
-      const std::vector<std::string> values = split(option(key), ',');
-      if (all.size() * values.size() > max_combinations) {
-        throw InputError(fmt::format("the lists give more than {} problems", max_combinations));
-      }
-      for (const Fields& partial : std::exchange(all, {})) {
-        for (const std::string& value : values) {
-          all.emplace_back(partial).emplace(key, value);
-        }
-      }
-    }
-    return all;
   }
 
   void include(const Input& from, std::string_view name, int depth) {
@@ -247,18 +319,25 @@ class Reader {
                       fmt::format("--batch: more than {} files, or {} deep", max_files, max_depth));
     }
     Input input(file);
-    std::string outer = catalog_.enter(input.name());
+    const std::string outer = file_;
+    enter(input.name());
     read(input, depth + 1);
-    catalog_.enter(std::move(outer));
+    enter(outer);
   }
 
   Catalog& catalog_;
   Tally tally_;
   Fields options_;
-  std::unordered_map<Digest, Tally::Entry, Digest::Hash> known_;  ///< under those options
+  std::string file_;                          ///< empty for the outermost
+  std::shared_ptr<const Settings> settings_;  ///< those two, or null if they have just changed
+  std::string key_;
+  size_t key_prefix_ = 0;
+  std::deque<Pending> pending_;
+  std::unordered_map<Digest, Pending*, Digest::Hash> known_;  ///< by options and word
+  size_t pending_bytes_ = 0;
   bool is_matmul_ = true;
   int files_ = 0;
-  int64_t multiplied_ = 0;
+  double multiplied_ = 0;
 };
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "shapes/importers/line_log.h"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include <array>
 #include <unordered_map>
@@ -55,13 +56,13 @@ std::optional<int64_t> leading_count(std::string_view line, std::string_view cal
   return parse_integer(line.substr(0, digits), "the count");
 }
 
-/// The lines of an input, trimmed, with continued ones joined.
+/// The lines of an input, trimmed and without a logger's colours, with continued ones joined.
 class JoinedLines {
  public:
   explicit JoinedLines(Input& input) : input_(input) {}
 
   std::optional<std::string_view> next() {
-    const auto first = input_.next_line();
+    const auto first = next_plain();
     if (!first) {
       return std::nullopt;
     }
@@ -79,7 +80,7 @@ class JoinedLines {
     joined_.clear();
     while (goes_on() && joined_.size() < Input::max_line_bytes) {
       joined_.append(piece.substr(0, piece.size() - (is_map ? 0 : 1))).push_back(' ');
-      const auto more = input_.next_line();
+      const auto more = next_plain();
       piece = trim(more.value_or(""));
       if (!more) {
         break;
@@ -92,7 +93,19 @@ class JoinedLines {
   int64_t number() const { return number_; }
 
  private:
+  std::optional<std::string_view> next_plain() {
+    static const RE2 colour(R"(\x1b\[[0-9;]*[mK])", RE2::Latin1);
+    const auto line = input_.next_line();
+    if (!line || line->find('\x1b') == std::string_view::npos) {
+      return line;
+    }
+    plain_ = *line;
+    RE2::GlobalReplace(&plain_, colour, "");
+    return plain_;
+  }
+
   Input& input_;
+  std::string plain_;
   std::string joined_;
   int64_t number_ = 0;
 };

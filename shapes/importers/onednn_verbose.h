@@ -7,7 +7,8 @@
 
 namespace gemmbench {
 
-/// A line of ONEDNN_VERBOSE, of any version. Executions of matmul and gemm_api count.
+/// A line of ONEDNN_VERBOSE, of any version. Executions of matmul, gemm_api and inner_product
+/// count.
 std::optional<std::string_view> find_onednn_call(std::string_view line);
 void read_onednn_call(std::string_view call, Reading& reading);
 

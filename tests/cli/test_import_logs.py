@@ -75,6 +75,38 @@ def test_onednn_executions_add_up_whatever_their_times(gemmbench):
     ]
 
 
+@pytest.mark.parametrize(
+    ("direction", "tags", "sizes", "expected"),
+    [
+        ("forward_inference", "ab ab ab", "mb2ic3oc5", "2 5 3 f16 bf16 f32 nt n"),
+        ("forward_training", "ab ba ab", "mb2ic3oc5", "2 5 3 f16 bf16 f32 nn n"),
+        ("forward_training", "ab AB16b64a ab", "mb2ic3oc5", "2 5 3 f16 bf16 f32 nt n"),
+        ("forward_inference", "acdb bcda ab", "mb2ic3ih7iw4oc5", "2 5 84 f16 bf16 f32 nn n"),
+        ("backward_data", "ab ab ab", "mb2ic3oc5", "2 3 5 f32 bf16 f16 nn n"),
+        ("backward_weights", "ab ba ab", "mb2ic3oc5", "5 3 2 f32 f16 bf16 tn t"),
+    ],
+)
+def test_each_pass_of_an_inner_product_is_a_gemm(gemmbench, direction, tags, sizes, expected):
+    memory = "src:f16::blocked:{}::f0 wei:bf16::blocked:{}::f0 dst:f32::blocked:{}::f0"
+    call = f"inner_product,brg,{direction},{memory.format(*tags.split())},,,{sizes}"
+    rows, _ = read(gemmbench, write(gemmbench, f"onednn_verbose,v1,primitive,exec,cpu,{call},0.1"))
+    rows[0].setdefault("c_layout", "n")
+    assert cells(rows, "m n k a_type b_type c_type layout c_layout") == [expected]
+
+
+def test_lists_past_the_limit_are_refused_before_any_is_expanded(gemmbench):
+    lists = " ".join(f"--{tag}={','.join(['ab', 'ba'] * 10)}" for tag in ("stag", "wtag", "dtag"))
+    text = lists + " 2x3:4x5\n" + "".join(f"{m}x3:3x4\n" for m in range(200))
+    assert "input:126: lists and --batch give more than 1000000" in refusal(gemmbench, text)
+
+
+@pytest.mark.parametrize("sample", ["rocm.log", "tunableop.csv", "onednn.log"])
+def test_the_colours_of_a_logger_make_no_difference(gemmbench, sample):
+    lines = (SAMPLES / sample).read_text().splitlines()
+    coloured = write(gemmbench, "".join(f"\x1b[1;36m{line}\x1b[0m\n" for line in lines))
+    assert read(gemmbench, coloured)[0] == read(gemmbench, SAMPLES / sample)[0]
+
+
 def test_benchdnn_options_hold_until_reset(gemmbench):
     rows, _ = read(gemmbench, SAMPLES / "benchdnn.txt")
     assert cells(rows, "name batch m n k a_type b_type layout count") == [
