@@ -25,6 +25,7 @@ add_subdirectory(dashboards)
 add_subdirectory(harness/cli)
 gemmbench_add_backends()
 include(cmake/bundles.cmake)
+add_subdirectory(packaging)
 
 if(GEMMBENCH_TESTS)
   enable_testing()

@@ -1,0 +1,21 @@
+# Fills the man page in from the program's own --help, so that no option is described twice.
+
+function(help_of result)
+  execute_process(COMMAND ${program} ${ARGN} --help OUTPUT_VARIABLE text COMMAND_ERROR_IS_FATAL ANY)
+  string(REPLACE "\\" "\\e" text "${text}")
+  string(REPLACE "-" "\\-" text "${text}")
+  string(STRIP "${text}" text)
+  set(${result} ".nf\n${text}\n.fi" PARENT_SCOPE)
+endfunction()
+
+help_of(options)
+string(REGEX REPLACE ".*\nSubcommands[^\n]*(.*)\n\nExample.*" "\\1" listing "${options}")
+string(REGEX MATCHALL "\n  [a-z0-9]+" names "${listing}")
+list(TRANSFORM names STRIP)
+foreach(name IN LISTS names)
+  help_of(text ${name})
+  string(APPEND subcommands ".SS ${name}\n${text}\n")
+endforeach()
+string(STRIP "${subcommands}" subcommands)
+configure_file(${CMAKE_CURRENT_LIST_DIR}/gemmbench.1.in ${output} @ONLY)
+file(TOUCH ${output})
