@@ -20,6 +20,19 @@ double median_of_last(std::span<const double> values, size_t count) {
   return recent.median();
 }
 
+/// How much slower than usual a control finds the machine, if by over `least_sigmas` of its noise.
+/// Dividing by a control that is within its noise would only add that noise to the kernel's.
+double observe_control(Baseline& usual, double seconds, double least_sigmas) {
+  if (std::isnan(seconds)) {
+    return 0;
+  }
+  const double scaled = std::log(seconds);
+  const double slowdown = usual.size() >= least_baseline_nights ? scaled - usual.median() : 0;
+  const bool is_slow = slowdown > 0 && slowdown > least_sigmas * usual.sigma();
+  usual.add(scaled);
+  return is_slow ? slowdown : 0;
+}
+
 }  // namespace
 
 void Baseline::add(double value) {
@@ -57,21 +70,6 @@ double Baseline::sigma() const {
 
 std::optional<double> Detector::noise() const {
   return values_.size() >= least_baseline_nights ? std::optional(values_.sigma()) : std::nullopt;
-}
-
-/// How much slower than usual the machine is. Controls are as noisy as kernels, so dividing by one
-/// that is within its own noise would only add to the kernel's.
-double Detector::machine_slowdown(double control) {
-  if (std::isnan(control)) {
-    return 0;
-  }
-  const double scaled = std::log(control);
-  double slowdown = controls_.size() >= least_baseline_nights ? scaled - controls_.median() : 0;
-  if (slowdown > 0 && slowdown < sigmas * controls_.sigma()) {
-    slowdown = 0;
-  }
-  controls_.add(scaled);
-  return std::max(slowdown, 0.0);
 }
 
 double Detector::threshold() const {
@@ -116,7 +114,21 @@ void Detector::release() {
   level_ = Level::normal;
 }
 
-void Detector::observe(double value, double control) {
+/// One night within the threshold may be luck, so a change has ended only after two.
+void Detector::observe_back(double change) {
+  held_.push_back(latest_);
+  const bool near_alert = has_alerted_ && change > (median_of_last(held_, 5) - reference_) / 2 &&
+                          change > measure_->floor;
+  nights_back_ = near_alert ? 0 : nights_back_ + 1;
+  // A night that is plainly normal breaks the count of slow ones.
+  nights_past_ = latest_ - reference_ < threshold() / 2 ? 0 : nights_past_;
+  level_ = near_alert ? Level::alert : (has_alerted_ ? Level::suspect : Level::normal);
+  if (nights_back_ == 2) {
+    release();
+  }
+}
+
+void Detector::observe(double value, Controls controls) {
   latest_ = measure_->to_scale(value);
   if (measure_->is_exact()) {
     observe_exact();
@@ -124,7 +136,9 @@ void Detector::observe(double value, double control) {
   }
   reference_ = values_.size() == 0 ? latest_ : values_.median();
   const double raw_change = latest_ - reference_;
-  const double change = raw_change - machine_slowdown(control);
+  const double change =
+      raw_change - std::max(observe_control(own_controls_, controls.own_s, sigmas),
+                            observe_control(other_controls_, controls.other_s, sigmas + 1));
   const bool is_past = std::abs(raw_change) > measure_->floor &&
                        std::abs(value - baseline()) > measure_->least_difference &&
                        std::abs(raw_change) > threshold();
@@ -132,16 +146,8 @@ void Detector::observe(double value, double control) {
     hold(change);
     return;
   }
-  // One night within the threshold may be luck, so a change has ended only after two.
   if (!held_.empty()) {
-    held_.push_back(latest_);
-    const bool near_alert = has_alerted_ && change > (median_of_last(held_, 5) - reference_) / 2 &&
-                            change > measure_->floor;
-    nights_back_ = near_alert ? 0 : nights_back_ + 1;
-    level_ = near_alert ? Level::alert : Level::suspect;
-    if (nights_back_ == 2) {
-      release();
-    }
+    observe_back(change);
     return;
   }
   values_.add(latest_);

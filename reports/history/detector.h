@@ -31,8 +31,7 @@ class Detector {
  public:
   explicit Detector(const Measure& measure) : measure_(&measure) {}
 
-  /// Takes the next value. `control` is the time of a control kernel beside it, or NaN.
-  void observe(double value, double control);
+  void observe(double value, Controls controls = {});
 
   /// Makes the values that are now suspect or alerting the new normal.
   void accept();
@@ -47,14 +46,16 @@ class Detector {
 
  private:
   void observe_exact();
-  double machine_slowdown(double control);
+
+  void observe_back(double change);
   double threshold() const;
   void hold(double change);
   void release();
 
   const Measure* measure_;
   Baseline values_;
-  Baseline controls_;
+  Baseline own_controls_;
+  Baseline other_controls_;
   std::vector<double> held_;  ///< values since the change began, which stay out of the baseline
   double reference_ = 0;
   double latest_ = 0;

@@ -20,7 +20,7 @@ namespace {
 using SQLite::Statement;
 
 constexpr int busy_timeout_ms = 600'000;
-constexpr int first_figure_column = 5;
+constexpr int first_figure_column = 6;
 
 std::string figure_columns() {
   std::string names;
@@ -64,12 +64,10 @@ void insert_points(SQLite::Database& database, int64_t run_id, const Run& run) {
                   "INSERT INTO setups VALUES (NULL, ?, ?, ?, ?, ?) "
                   "ON CONFLICT DO UPDATE SET kernel = kernel RETURNING id");
   // Rows of one run that are the same problem share a point.
-  Statement point(
-      database,
-      fmt::format(
-          "INSERT OR IGNORE INTO points (run, series, setup, status, expected, control_s{}) "
-          "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-          figure_columns()));
+  Statement point(database, fmt::format("INSERT OR IGNORE INTO points (run, series, setup, status, "
+                                        "expected, control_s, other_control_s{}) "
+                                        "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                                        figure_columns()));
   for (const Result& result : run.results) {
     const int64_t series_id =
         returned_id(series, series_key(result), series_key_on_any_device(result),
@@ -78,11 +76,12 @@ void insert_points(SQLite::Database& database, int64_t run_id, const Run& run) {
     const int64_t setup_id =
         returned_id(setup, result.kernel, result.kernel_version, result.compiler_version,
                     result.driver_version, result.binary_hash);
+    const Controls controls = controls_of(result);
     // SQLite stores NaN as NULL.
     std::apply(
         [&](auto... figures) {
           SQLite::bind(point, run_id, series_id, setup_id, std::string(to_string(result.status)),
-                       result.expected.empty() ? 0 : 1, control_time(result).value_or(NAN),
+                       result.expected.empty() ? 0 : 1, controls.own_s, controls.other_s,
                        figures...);
         },
         figures_of(result));
@@ -113,7 +112,7 @@ Point read_point(sqlite3_stmt* row) {
               .setup = static_cast<size_t>(sqlite3_column_int64(row, 1)),
               .status = status == "pass" ? Status::pass : parse_status(status),
               .expected = sqlite3_column_int(row, 3) != 0,
-              .control_s = figure(4)};
+              .controls = {figure(4), figure(5)}};
   for (size_t i = 0; i < measure_count; ++i) {
     point.figures[i] = figure(first_figure_column + static_cast<int>(i));
   }
@@ -121,9 +120,10 @@ Point read_point(sqlite3_stmt* row) {
 }
 
 void scan_points(SQLite::Database& database, const Index& index, const History::RunVisitor& visit) {
-  const std::string query =
-      fmt::format("SELECT series, setup, status, expected, control_s{} FROM points WHERE run = ?",
-                  figure_columns());
+  const std::string query = fmt::format(
+      "SELECT series, setup, status, expected, control_s, other_control_s{} FROM points WHERE run "
+      "= ?",
+      figure_columns());
   sqlite3_stmt* row = nullptr;
   database.check(sqlite3_prepare_v2(database.getHandle(), query.c_str(), -1, &row, nullptr));
   const std::unique_ptr<sqlite3_stmt, decltype(&sqlite3_finalize)> owner(row, sqlite3_finalize);

@@ -49,7 +49,7 @@ struct Point {
   size_t setup = 0;
   Status status = Status::pass;
   bool expected = false;
-  double control_s = 0;  ///< NaN if there was none
+  Controls controls;
   Figures figures{};
 };
 

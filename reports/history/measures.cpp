@@ -59,15 +59,17 @@ Figures figures_of(const Result& result) {
   return figures;
 }
 
-std::optional<double> control_time(const Result& result) {
+Controls controls_of(const Result& result) {
   // Processors do some tens of operations in the time that they read a byte.
   constexpr double balance = 16;
   const Problem& problem = result.workload.problem;
   const bool memory_bound =
       result.cache != "warm" && flops(problem) < balance * traffic_bytes(problem);
-  const auto found = result.extra.find(memory_bound ? "control_memory_s" : "control_compute_s");
-  return found != result.extra.end() && found->second > 0 ? std::optional(found->second)
-                                                          : std::nullopt;
+  const auto time_of = [&](bool memory) {
+    const auto found = result.extra.find(memory ? "control_memory_s" : "control_compute_s");
+    return found != result.extra.end() && found->second > 0 ? found->second : NAN;
+  };
+  return {time_of(memory_bound), time_of(!memory_bound)};
 }
 
 }  // namespace gemmbench

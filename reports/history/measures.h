@@ -1,7 +1,7 @@
 #pragma once
 
 #include <array>
-#include <optional>
+#include <cmath>
 #include <string>
 #include <string_view>
 
@@ -38,8 +38,12 @@ extern const std::array<Measure, measure_count> measures;
 using Figures = std::array<double, measure_count>;
 Figures figures_of(const Result& result);
 
-/// The time of the control kernel that is bound by what this case is bound by, if one was timed.
-std::optional<double> control_time(const Result& result);
+/// The times of the control kernels that ran beside a case; NaN where there was none.
+struct Controls {
+  double own_s = NAN;  ///< of the one that is bound by what the case is bound by
+  double other_s = NAN;
+};
+Controls controls_of(const Result& result);
 
 /// Whether the case got as far as it was asked to.
 inline bool is_good(Status status) {

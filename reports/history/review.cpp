@@ -95,7 +95,7 @@ class Reviewer {
       // What a failed compile cost says nothing of what a whole one costs.
       if (!std::isnan(point.figures[i]) && is_good(point.status)) {
         track.onsets[i] = detector.nights() == 0 ? onset : track.onsets[i];
-        detector.observe(point.figures[i], i == kernel_time ? point.control_s : NAN);
+        detector.observe(point.figures[i], i == kernel_time ? point.controls : Controls{});
         levels[i] = detector.level();
       }
       track.measured[i] = !std::isnan(point.figures[i]);

@@ -29,8 +29,8 @@ CREATE TABLE setups (
   UNIQUE (kernel, kernel_version, compiler_version, driver_version, binary_hash));
 CREATE TABLE points (
   run INTEGER NOT NULL, series INTEGER NOT NULL, setup INTEGER NOT NULL, status TEXT NOT NULL,
-  expected INTEGER NOT NULL, control_s REAL, time_s REAL, compile_s REAL, compile_peak_bytes REAL,
-  load_s REAL, ir_lines REAL, binary_bytes REAL, effective_bits REAL,
+  expected INTEGER NOT NULL, control_s REAL, other_control_s REAL, time_s REAL, compile_s REAL,
+  compile_peak_bytes REAL, load_s REAL, ir_lines REAL, binary_bytes REAL, effective_bits REAL,
   PRIMARY KEY (run, series)) WITHOUT ROWID;
 CREATE TABLE accepted (
   run INTEGER NOT NULL, series INTEGER NOT NULL, subject TEXT NOT NULL, date TEXT NOT NULL,

@@ -21,7 +21,7 @@ REPEAT_RUN = """
 INSERT INTO runs SELECT NULL, uid || :night, strftime('%Y-%m-%dT%H:%M:%SZ', date, -:night || ' days'),
   job, commit_id, host, cpu, cases FROM runs WHERE id = 1"""
 REPEAT_POINTS = """
-INSERT INTO points SELECT :night + 1, series, setup, status, expected, control_s,
+INSERT INTO points SELECT :night + 1, series, setup, status, expected, control_s, other_control_s,
   time_s * (1 + random() % 100 / 5e3), compile_s * (1 + random() % 100 / 5e3), compile_peak_bytes,
   load_s, ir_lines, binary_bytes, effective_bits FROM points WHERE run = 1"""
 

@@ -13,10 +13,11 @@ namespace {
 constexpr size_t ir_lines = 4;
 
 /// A letter for the level after each value: normal, improved, suspect or Alert.
-std::string levels(Detector& detector, std::initializer_list<double> values, double control = NAN) {
+std::string levels(Detector& detector, std::initializer_list<double> values,
+                   Controls controls = {}) {
   std::string letters;
   for (const double value : values) {
-    detector.observe(value, control);
+    detector.observe(value, controls);
     letters += "nisA"[static_cast<int>(detector.level())];
   }
   return letters;
@@ -25,7 +26,7 @@ std::string levels(Detector& detector, std::initializer_list<double> values, dou
 Detector settled(double noise = 0.005) {
   Detector detector(measures[kernel_time]);
   for (int night = 0; night < 30; ++night) {
-    detector.observe(1 + noise * (night % 3 - 1), 1);
+    detector.observe(1 + noise * (night % 3 - 1), {1, 1});
   }
   return detector;
 }
@@ -41,7 +42,17 @@ TEST(Baseline, SigmaComesFromTheMedianAbsoluteDeviation) {
 
 TEST(Detector, TwoSlowNightsAreSuspectAndThreeAlert) {
   Detector detector = settled();
-  EXPECT_EQ(levels(detector, {1.02, 1.1, 1.1, 1, 1, 1.1, 1.1, 1.1}), "nsssnssA");
+  EXPECT_EQ(levels(detector, {1.02, 1.1, 1.1, 1, 1, 1.1, 1.1, 1.1}), "nssnnssA");
+}
+
+TEST(Detector, APlainlyNormalNightRestartsTheCount) {
+  Detector detector = settled();
+  EXPECT_EQ(levels(detector, {1.1, 1, 1.1, 1, 1.1, 1.02, 1.1, 1.1}), "snsnsnsA");
+}
+
+TEST(Detector, EitherControlCanExcuseASlowNight) {
+  Detector detector = settled();
+  EXPECT_EQ(levels(detector, {1.3, 1.3, 1.3}, {1, 1.5}), "nnn");
 }
 
 TEST(Detector, AGrossChangeAlertsAtOnce) {
@@ -52,7 +63,7 @@ TEST(Detector, AGrossChangeAlertsAtOnce) {
 TEST(Detector, TheBaselineHoldsUntilTheChangeIsAccepted) {
   Detector detector = settled();
   for (int night = 0; night < 100; ++night) {
-    detector.observe(1.1, NAN);
+    detector.observe(1.1);
   }
   EXPECT_EQ(std::tuple(detector.level(), detector.baseline(), detector.nights()),
             std::tuple(Level::alert, 1, 100));
@@ -62,8 +73,8 @@ TEST(Detector, TheBaselineHoldsUntilTheChangeIsAccepted) {
 
 TEST(Detector, ASlowMachineIsNoRegression) {
   Detector detector = settled();
-  EXPECT_EQ(levels(detector, {1.3, 1.3, 1.3, 1.3}, 1.3), "nnnn");
-  EXPECT_EQ(levels(detector, {1.5, 1.5, 1.5}, 1.3), "ssA");
+  EXPECT_EQ(levels(detector, {1.3, 1.3, 1.3, 1.3}, {1.3, 1}), "nnnn");
+  EXPECT_EQ(levels(detector, {1.5, 1.5, 1.5}, {1.3, 1}), "ssA");
 }
 
 TEST(Detector, ANoisySeriesNeedsALargerChange) {
@@ -88,12 +99,12 @@ TEST(Detector, NormalNoiseRarelyAlertsAndATenthIsCaught) {
     Detector detector(measures[kernel_time]);
     for (int night = 0; night < 60; ++night) {
       const Level before = detector.level();
-      detector.observe(noise(random), NAN);
+      detector.observe(noise(random));
       false_alerts += before != Level::alert && detector.level() == Level::alert ? 1 : 0;
     }
     bool alerted = false;
     for (int night = 0; night < 5; ++night) {
-      detector.observe(1.1 * noise(random), NAN);
+      detector.observe(1.1 * noise(random));
       alerted = alerted || detector.level() == Level::alert;
     }
     caught += alerted ? 1 : 0;

@@ -6,7 +6,7 @@ gemmbench_test(
 
 # libFuzzer brings its own main, and only clang has it. Other builds compile the file alone.
 add_library(shapes_fuzz_entry OBJECT fuzzer.cpp)
-gemmbench_use_base(shapes_fuzz_entry)
+target_link_libraries(shapes_fuzz_entry PUBLIC gemmbench_base)
 if(CMAKE_BUILD_TYPE STREQUAL "Fuzz")
   add_executable(shapes_fuzzer)
   target_link_libraries(shapes_fuzzer PRIVATE shapes_fuzz_entry gemmbench_shapes -fsanitize=fuzzer)
