@@ -18,7 +18,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 REPEAT_RUN = """
-INSERT INTO runs SELECT NULL, uid || :night, strftime('%Y-%m-%dT%H:%M:%SZ', date, -:night || ' days'),
+INSERT INTO runs SELECT NULL, uid || :night,
+  strftime('%Y-%m-%dT%H:%M:%SZ', date, -:night || ' days'),
   job, commit_id, host, cpu, cases FROM runs WHERE id = 1"""
 REPEAT_POINTS = """
 INSERT INTO points SELECT :night + 1, series, setup, status, expected, control_s, other_control_s,

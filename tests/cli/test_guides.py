@@ -48,7 +48,7 @@ def test_links_between_pages_lead_somewhere():
     pages = [SOURCE / "README.md", *SOURCE.glob("docs/*.md"), *SOURCE.glob("examples/*/*.md")]
     broken = []
     for page in pages:
-        for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        for file, anchor in re.findall(r"\]\((?!http)([^)# ]*)#?([^) ]*)\)", page.read_text()):
             target = page.parent / file if file else page
             text = target.read_text().lower() if anchor and target.exists() else ""
             headings = [re.sub(r"[^\w -]", "", each) for each in re.findall(r"(?m)^#+ (.*)", text)]

@@ -10,7 +10,7 @@ import pytest
 from conftest import BUILD, SOURCE
 
 NOBODY = 65534
-MAIN_JOB = ["--backend", "aie,cpu", "--catalog", "gemma", "--tokens", "16", "--filter", "attention"]
+MAIN_JOB = ["--backend", "aie,cpu", "--catalog", "gemma", "--tokens", "16", "--filter", "scores"]
 
 
 def run(*command, **options):
