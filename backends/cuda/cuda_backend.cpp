@@ -8,6 +8,7 @@
 #include "backends/cuda/cubin.h"
 #include "backends/cuda/cublaslt_kernel.h"
 #include "backends/cuda/cuda_runtime.h"
+#include "backends/cuda/cudnn_kernel.h"
 #include "backends/support/gpu/kernel_figures.h"
 #include "backends/support/gpu/placeholders.h"
 #include "backends/support/gpu/plan_program.h"
@@ -87,6 +88,10 @@ class CompilingDevice : public Device {
             data_dir_ + "/gpu/general.toml"};
   }
 
+  std::vector<std::string> convolution_kernels(const Problem& /*problem*/) override {
+    return {data_dir_ + "/cuda/igemm.toml"};
+  }
+
   Plan plan(const Problem& /*problem*/, const Problem* /*stands_for*/, Plan draft,
             Facts& facts) override {
     if (draft.jobs.empty()) {
@@ -162,6 +167,10 @@ class GpuDevice : public CompilingDevice {
     runtime_.copy(to, from, bytes, to_device);
   }
 
+ protected:
+  gpu::LaunchTimer& timer() { return timer_; }
+  CUstream stream() const { return runtime_.stream(); }
+
  private:
   static bool is_library(const Plan& plan) {
     return plan.jobs.empty() && plan.kernel.starts_with("cublaslt[");
@@ -171,6 +180,42 @@ class GpuDevice : public CompilingDevice {
   gpu::LaunchTimer timer_;
   CublasLtKernel cublaslt_;
 };
+
+#ifdef GEMMBENCH_HAS_CUDNN
+class CudnnDevice : public GpuDevice {
+ public:
+  CudnnDevice(const BackendOptions& options, int index, int capability)
+      : GpuDevice(options, index, capability), cudnn_(timer(), stream(), capability) {}
+
+  std::vector<std::string> convolution_kernels(const Problem& problem) override {
+    std::vector<std::string> names = GpuDevice::convolution_kernels(problem);
+    std::ranges::move(cudnn_.names(problem), std::back_inserter(names));
+    return names;
+  }
+
+  Plan plan(const Problem& problem, const Problem* stands_for, Plan draft, Facts& facts) override {
+    if (!is_cudnn(draft)) {
+      return GpuDevice::plan(problem, stands_for, std::move(draft), facts);
+    }
+    cudnn_.plan(problem, draft, facts);
+    return draft;
+  }
+
+  std::unique_ptr<Program> load(const Problem& problem, const Plan& plan, Facts& facts) override {
+    return is_cudnn(plan) ? cudnn_.load(problem, plan) : GpuDevice::load(problem, plan, facts);
+  }
+
+ private:
+  static bool is_cudnn(const Plan& plan) {
+    return plan.jobs.empty() && plan.kernel.starts_with("cudnn[");
+  }
+
+  CudnnKernel cudnn_;
+};
+using FullDevice = CudnnDevice;
+#else
+using FullDevice = GpuDevice;
+#endif
 
 DeviceInfo describe_gpu(const Driver& driver, int index) {
   CUdevice device = 0;
@@ -265,8 +310,8 @@ class CudaBackend : public Backend {
     if (id == no_device) {
       return std::make_unique<CompilingDevice>(options, capability_of(found->target));
     }
-    return std::make_unique<GpuDevice>(options, static_cast<int>(found - all.begin()),
-                                       capability_of(found->target));
+    return std::make_unique<FullDevice>(options, static_cast<int>(found - all.begin()),
+                                        capability_of(found->target));
   }
 };
 

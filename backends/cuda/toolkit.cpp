@@ -1,14 +1,13 @@
 #include "backends/cuda/toolkit.h"
 
-#include <cuda.h>
 #include <fmt/format.h>
 
 #include <filesystem>
 
 namespace gemmbench::cuda {
 
-SharedLibrary open_toolkit_library(const std::string& name) {
-  const std::string file = fmt::format("lib{}.so.{}", name, CUDA_VERSION / 1000);
+SharedLibrary open_toolkit_library(const std::string& name, int major) {
+  const std::string file = fmt::format("lib{}.so.{}", name, major);
   const std::string home = environment_variable("CUDA_HOME");
   return SharedLibrary({home.empty() ? "" : home + "/lib64/" + file, file,
                         TOOLKIT_DIR "/lib64/" + file, TOOLKIT_DIR "/lib/" + file});

@@ -82,11 +82,11 @@ FUNCTION Window forward_window(const Axis& x) {
 /// The input positions that leave `phase` when divided by the stride all meet the same taps, at
 /// even gaps. Taken alone they are a convolution of stride 1, with no products of zeros.
 FUNCTION Window backward_window(const Axis& x, int phase) {
-  int taps = 0;
+  int taps = x.stride == 1 ? x.filter : 0;
   int first = 0;
   int gap = 1;
-#pragma nounroll
-  for (int tap = x.filter - 1; tap >= 0; --tap) {
+#pragma unroll 1
+  for (int tap = x.filter - 1; x.stride > 1 && tap >= 0; --tap) {
     if ((phase + x.pad - tap * x.dilation) % x.stride == 0) {
       gap = taps > 0 ? first - tap : 1;
       first = tap;

@@ -1,0 +1,381 @@
+#include "backends/cuda/cudnn_kernel.h"
+
+#include <cudnn_graph.h>
+#include <fmt/format.h>
+
+#include <map>
+
+#include "backends/cuda/toolkit.h"
+#include "backends/support/gpu/plan_program.h"
+
+namespace gemmbench::cuda {
+
+struct CudnnKernel::Library {
+  explicit Library(CUstream stream) {
+    cudnnHandle_t created = nullptr;
+    check(cudnnCreate(&created));
+    handle = {created, cudnnDestroy};
+    check(cudnnSetStream(created, stream));
+  }
+
+  void check(cudnnStatus_t status) const {
+    if (status != CUDNN_STATUS_SUCCESS) {
+      throw std::runtime_error(fmt::format("cuDNN: {}", cudnnGetErrorString(status)));
+    }
+  }
+
+  SharedLibrary library = open_toolkit_library("cudnn", CUDNN_MAJOR);
+  GEMMBENCH_CUDA_SYMBOL(cudnnCreate);
+  GEMMBENCH_CUDA_SYMBOL(cudnnDestroy);
+  GEMMBENCH_CUDA_SYMBOL(cudnnSetStream);
+  GEMMBENCH_CUDA_SYMBOL(cudnnGetVersion);
+  GEMMBENCH_CUDA_SYMBOL(cudnnGetErrorString);
+  GEMMBENCH_CUDA_SYMBOL(cudnnBackendCreateDescriptor);
+  GEMMBENCH_CUDA_SYMBOL(cudnnBackendDestroyDescriptor);
+  GEMMBENCH_CUDA_SYMBOL(cudnnBackendSetAttribute);
+  GEMMBENCH_CUDA_SYMBOL(cudnnBackendGetAttribute);
+  GEMMBENCH_CUDA_SYMBOL(cudnnBackendFinalize);
+  GEMMBENCH_CUDA_SYMBOL(cudnnBackendExecute);
+  std::shared_ptr<cudnnContext> handle;
+};
+
+namespace {
+
+using Library = CudnnKernel::Library;
+using Attribute = cudnnBackendAttributeName_t;
+using AttributeType = cudnnBackendAttributeType_t;
+
+constexpr size_t max_engines = 8;
+
+/// One of cuDNN's objects, which keeps alive those that it was given.
+class Descriptor {
+ public:
+  Descriptor(const Library& dnn, cudnnBackendDescriptorType_t type) : dnn_(&dnn) {
+    cudnnBackendDescriptor_t created = nullptr;
+    dnn.check(dnn.cudnnBackendCreateDescriptor(type, &created));
+    handle_ = {created, dnn.cudnnBackendDestroyDescriptor};
+  }
+
+  cudnnBackendDescriptor_t get() const { return handle_.get(); }
+
+  template <class T>
+  Descriptor& set(Attribute name, AttributeType type, const std::vector<T>& values) {
+    dnn_->check(dnn_->cudnnBackendSetAttribute(get(), name, type, std::ssize(values),
+                                               static_cast<const void*>(values.data())));
+    return *this;
+  }
+  Descriptor& set(Attribute name, const std::vector<int64_t>& values) {
+    return set(name, CUDNN_TYPE_INT64, values);
+  }
+  Descriptor& link(Attribute name, const Descriptor& part) {
+    parts_.push_back(part);
+    return set(name, CUDNN_TYPE_BACKEND_DESCRIPTOR, std::vector{part.get()});
+  }
+
+  bool try_finalize() { return dnn_->cudnnBackendFinalize(get()) == CUDNN_STATUS_SUCCESS; }
+  Descriptor& finalize() {
+    if (const auto status = dnn_->cudnnBackendFinalize(get()); status != CUDNN_STATUS_SUCCESS) {
+      throw Unsupported(
+          fmt::format("cuDNN refuses this convolution: {}", dnn_->cudnnGetErrorString(status)));
+    }
+    return *this;
+  }
+
+  /// Fills `values`, and cuts it to the number that there are.
+  template <class T>
+  std::vector<T> read(Attribute name, AttributeType type, std::vector<T> values) const {
+    int64_t count = 0;
+    dnn_->check(dnn_->cudnnBackendGetAttribute(get(), name, type, std::ssize(values), &count,
+                                               static_cast<void*>(values.data())));
+    values.resize(std::min(count, std::ssize(values)));
+    return values;
+  }
+  int64_t number(Attribute name) const {
+    return read(name, CUDNN_TYPE_INT64, std::vector<int64_t>(1)).at(0);
+  }
+  std::vector<Descriptor> parts(Attribute name, cudnnBackendDescriptorType_t type,
+                                size_t most) const {
+    std::vector<Descriptor> found;
+    std::vector<cudnnBackendDescriptor_t> handles(most);
+    for (cudnnBackendDescriptor_t& handle : handles) {
+      handle = found.emplace_back(*dnn_, type).get();
+      found.back().parts_.push_back(*this);
+    }
+    found.erase(found.begin() + std::ssize(read(name, CUDNN_TYPE_BACKEND_DESCRIPTOR, handles)),
+                found.end());
+    return found;
+  }
+
+ private:
+  const Library* dnn_;
+  std::vector<Descriptor> parts_;
+  std::shared_ptr<void> handle_;
+};
+
+}  // namespace
+
+struct CudnnKernel::Engine {
+  Descriptor configuration;
+  Contract contract;
+  int64_t index;                        ///< cuDNN's own number for it
+  std::optional<Descriptor> execution;  ///< made when first wanted, which may compile a kernel
+};
+
+namespace {
+
+std::string name_of(size_t engine) {
+  return fmt::format("cudnn[engine={}]", engine);
+}
+
+cudnnDataType_t data_type(const Problem& problem) {
+  static const std::map<Format, cudnnDataType_t> types = {{Format::f64, CUDNN_DATA_DOUBLE},
+                                                          {Format::f32, CUDNN_DATA_FLOAT},
+                                                          {Format::f16, CUDNN_DATA_HALF},
+                                                          {Format::bf16, CUDNN_DATA_BFLOAT16}};
+  const Format format = problem.a.type.element;
+  if (!types.contains(format) || problem.b.type != problem.a.type ||
+      problem.c.type != problem.a.type) {
+    throw Unsupported("cuDNN takes one of f64, f32, f16 and bf16 for all three tensors, not " +
+                      types_of(problem));
+  }
+  return types.at(format);
+}
+
+Descriptor describe_tensor(const Library& dnn, const Problem& problem, Role role) {
+  const Tensor tensor = tensor_of(*problem.convolution, role);
+  std::vector<int64_t> sizes = {tensor.outer, tensor.channels};
+  std::vector<int64_t> strides = {tensor.outer_stride(), tensor.channel_stride()};
+  int64_t stride = tensor.pixels() * tensor.pixel_stride();
+  for (const int64_t extent : std::span(tensor.extent).last(problem.convolution->rank)) {
+    sizes.push_back(extent);
+    strides.push_back(stride /= extent);
+  }
+  return Descriptor(dnn, CUDNN_BACKEND_TENSOR_DESCRIPTOR)
+      .set(CUDNN_ATTR_TENSOR_DATA_TYPE, CUDNN_TYPE_DATA_TYPE, std::vector{data_type(problem)})
+      .set(CUDNN_ATTR_TENSOR_DIMENSIONS, sizes)
+      .set(CUDNN_ATTR_TENSOR_STRIDES, strides)
+      .set(CUDNN_ATTR_TENSOR_UNIQUE_ID, {"abc"[static_cast<size_t>(role)]})
+      .set(CUDNN_ATTR_TENSOR_BYTE_ALIGNMENT, {32})
+      .finalize();
+}
+
+/// cuDNN finds the groups from the channels of the input and the filter.
+Descriptor describe_window(const Library& dnn, const Convolution& convolution, bool is_f64) {
+  const auto each = [&](int64_t SpatialAxis::* member) {
+    std::vector<int64_t> values;
+    for (const SpatialAxis& axis : std::span(convolution.axes).last(convolution.rank)) {
+      values.push_back(axis.*member);
+    }
+    return values;
+  };
+  return Descriptor(dnn, CUDNN_BACKEND_CONVOLUTION_DESCRIPTOR)
+      .set(CUDNN_ATTR_CONVOLUTION_COMP_TYPE, CUDNN_TYPE_DATA_TYPE,
+           std::vector{is_f64 ? CUDNN_DATA_DOUBLE : CUDNN_DATA_FLOAT})
+      .set(CUDNN_ATTR_CONVOLUTION_CONV_MODE, CUDNN_TYPE_CONVOLUTION_MODE,
+           std::vector{CUDNN_CROSS_CORRELATION})
+      .set(CUDNN_ATTR_CONVOLUTION_SPATIAL_DIMS, {convolution.rank})
+      .set(CUDNN_ATTR_CONVOLUTION_PRE_PADDINGS, each(&SpatialAxis::pad))
+      .set(CUDNN_ATTR_CONVOLUTION_POST_PADDINGS, each(&SpatialAxis::pad))
+      .set(CUDNN_ATTR_CONVOLUTION_DILATIONS, each(&SpatialAxis::dilation))
+      .set(CUDNN_ATTR_CONVOLUTION_FILTER_STRIDES, each(&SpatialAxis::stride))
+      .finalize();
+}
+
+struct OperationNames {
+  cudnnBackendDescriptorType_t type;
+  Attribute a, b, c, window, alpha, beta;
+};
+
+/// By direction.
+constexpr std::array<OperationNames, 3> operation_names = {{
+    {CUDNN_BACKEND_OPERATION_CONVOLUTION_FORWARD_DESCRIPTOR,
+     CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_X, CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_W,
+     CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_Y, CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_CONV_DESC,
+     CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_ALPHA, CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_BETA},
+    {CUDNN_BACKEND_OPERATION_CONVOLUTION_BACKWARD_DATA_DESCRIPTOR,
+     CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_DY, CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_W,
+     CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_DX,
+     CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_CONV_DESC,
+     CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_ALPHA,
+     CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_BETA},
+    {CUDNN_BACKEND_OPERATION_CONVOLUTION_BACKWARD_FILTER_DESCRIPTOR,
+     CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_DY, CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_X,
+     CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_DW,
+     CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_CONV_DESC,
+     CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_ALPHA,
+     CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_BETA},
+}};
+
+Descriptor describe_graph(const Library& dnn, const Problem& problem) {
+  const OperationNames& names =
+      operation_names.at(static_cast<size_t>(problem.convolution->direction));
+  const bool is_f64 = problem.a.type.element == Format::f64;
+  Descriptor operation(dnn, names.type);
+  operation.link(names.a, describe_tensor(dnn, problem, Role::a))
+      .link(names.b, describe_tensor(dnn, problem, Role::b))
+      .link(names.c, describe_tensor(dnn, problem, Role::c))
+      .link(names.window, describe_window(dnn, *problem.convolution, is_f64));
+  for (const auto& [name, value] : {std::pair{names.alpha, 1.0F}, {names.beta, 0.0F}}) {
+    if (is_f64) {
+      operation.set(name, CUDNN_TYPE_DOUBLE, std::vector<double>{value});
+    } else {
+      operation.set(name, CUDNN_TYPE_FLOAT, std::vector{value});
+    }
+  }
+  return Descriptor(dnn, CUDNN_BACKEND_OPERATIONGRAPH_DESCRIPTOR)
+      .link(CUDNN_ATTR_OPERATIONGRAPH_OPS, operation.finalize())
+      .set(CUDNN_ATTR_OPERATIONGRAPH_HANDLE, CUDNN_TYPE_HANDLE, std::vector{dnn.handle.get()})
+      .finalize();
+}
+
+std::vector<Descriptor> ask_heuristic(const Library& dnn, const Descriptor& graph,
+                                      cudnnBackendHeurMode_t mode) {
+  constexpr size_t most = 64;
+  Descriptor heuristic(dnn, CUDNN_BACKEND_ENGINEHEUR_DESCRIPTOR);
+  heuristic.link(CUDNN_ATTR_ENGINEHEUR_OPERATION_GRAPH, graph)
+      .set(CUDNN_ATTR_ENGINEHEUR_MODE, CUDNN_TYPE_HEUR_MODE, std::vector{mode});
+  if (!heuristic.try_finalize()) {
+    return {};
+  }
+  return heuristic.parts(CUDNN_ATTR_ENGINEHEUR_RESULTS, CUDNN_BACKEND_ENGINECFG_DESCRIPTOR, most);
+}
+
+/// Nothing for an engine that transforms or rounds its inputs: Winograd, FFT, and tf32, which is
+/// what tensor cores make of f32.
+std::optional<Contract> contract_of(const Descriptor& engine, Format format, int capability) {
+  const auto notes =
+      engine.read(CUDNN_ATTR_ENGINE_NUMERICAL_NOTE, CUDNN_TYPE_NUMERICAL_NOTE,
+                  std::vector<cudnnBackendNumericalNote_t>(CUDNN_NUMERICAL_NOTE_TYPE_COUNT));
+  const auto has = [&](auto note) { return std::ranges::count(notes, note) > 0; };
+  const bool tensor_cores = has(CUDNN_NUMERICAL_NOTE_TENSOR_CORE);
+  if (has(CUDNN_NUMERICAL_NOTE_WINOGRAD) || has(CUDNN_NUMERICAL_NOTE_FFT) ||
+      has(CUDNN_NUMERICAL_NOTE_DOWN_CONVERT_INPUTS) || (tensor_cores && format == Format::f32)) {
+    return std::nullopt;
+  }
+  Contract contract;
+  if (info(format).bits == 16 && tensor_cores) {
+    contract.truncation_block = capability >= 90 ? 16 : 4;
+  }
+  if (info(format).bits == 16 && has(CUDNN_NUMERICAL_NOTE_REDUCED_PRECISION_REDUCTION)) {
+    contract.partial_sum_bits = format == Format::f16 ? 11 : 8;
+  }
+  return contract;
+}
+
+std::vector<CudnnKernel::Engine> find_engines(const Library& dnn, const Problem& problem,
+                                              int capability) {
+  const Descriptor graph = describe_graph(dnn, problem);
+  std::vector<CudnnKernel::Engine> engines;
+  for (const auto mode : {CUDNN_HEUR_MODE_A, CUDNN_HEUR_MODE_FALLBACK}) {
+    for (const Descriptor& configuration : ask_heuristic(dnn, graph, mode)) {
+      const Descriptor engine =
+          configuration.parts(CUDNN_ATTR_ENGINECFG_ENGINE, CUDNN_BACKEND_ENGINE_DESCRIPTOR, 1)
+              .at(0);
+      const auto contract = contract_of(engine, problem.a.type.element, capability);
+      if (contract && engines.size() < max_engines) {
+        engines.push_back(
+            {configuration, *contract, engine.number(CUDNN_ATTR_ENGINE_GLOBAL_INDEX), {}});
+      }
+    }
+    if (!engines.empty()) {
+      break;
+    }
+  }
+  return engines;
+}
+
+const Descriptor& execution_of(const Library& dnn, CudnnKernel::Engine& engine) {
+  if (!engine.execution) {
+    engine.execution =
+        Descriptor(dnn, CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR)
+            .link(CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG, engine.configuration)
+            .set(CUDNN_ATTR_EXECUTION_PLAN_HANDLE, CUDNN_TYPE_HANDLE, std::vector{dnn.handle.get()})
+            .finalize();
+  }
+  return *engine.execution;
+}
+
+class EngineProgram : public gpu::StreamProgram {
+ public:
+  EngineProgram(gpu::LaunchTimer& timer, const Library& dnn, Descriptor execution)
+      : StreamProgram(timer), dnn_(dnn), execution_(std::move(execution)) {}
+
+ protected:
+  void enqueue(const Addresses& addresses) override {
+    Descriptor buffers(dnn_, CUDNN_BACKEND_VARIANT_PACK_DESCRIPTOR);
+    buffers.set(CUDNN_ATTR_VARIANT_PACK_UNIQUE_IDS, {'a', 'b', 'c'})
+        .set(CUDNN_ATTR_VARIANT_PACK_DATA_POINTERS, CUDNN_TYPE_VOID_PTR,
+             std::vector{addresses[Slot::a], addresses[Slot::b], addresses[Slot::c]})
+        .set(CUDNN_ATTR_VARIANT_PACK_WORKSPACE, CUDNN_TYPE_VOID_PTR,
+             std::vector{addresses.workspace(0)})
+        .finalize();
+    dnn_.check(dnn_.cudnnBackendExecute(dnn_.handle.get(), execution_.get(), buffers.get()));
+  }
+
+ private:
+  const Library& dnn_;
+  Descriptor execution_;
+};
+
+}  // namespace
+
+CudnnKernel::CudnnKernel(gpu::LaunchTimer& timer, CUstream stream, int capability)
+    : timer_(timer), stream_(stream), capability_(capability) {}
+
+CudnnKernel::~CudnnKernel() = default;
+
+std::vector<CudnnKernel::Engine>& CudnnKernel::engines_for(const Problem& problem) {
+  data_type(problem);
+  try {
+    if (!library_) {
+      library_ = std::make_unique<Library>(stream_);
+    }
+  } catch (const std::runtime_error& error) {
+    throw Unsupported(fmt::format("{}; put cuDNN's folder on LD_LIBRARY_PATH", error.what()));
+  }
+  if (last_problem_ != problem) {
+    last_engines_ = find_engines(*library_, problem, capability_);
+    last_problem_ = problem;
+  }
+  return last_engines_;
+}
+
+CudnnKernel::Engine& CudnnKernel::find_engine(const Problem& problem, const std::string& name) {
+  std::vector<Engine>& engines = engines_for(problem);
+  for (size_t i = 0; i < engines.size(); ++i) {
+    if (name_of(i) == name) {
+      return engines[i];
+    }
+  }
+  throw Unsupported("cuDNN has no engine for this convolution, but for Winograd, FFT and tf32");
+}
+
+std::vector<std::string> CudnnKernel::names(const Problem& problem) {
+  std::vector<std::string> all = {name_of(0)};
+  try {
+    while (all.size() < engines_for(problem).size()) {
+      all.push_back(name_of(all.size()));
+    }
+    return all;
+  } catch (const Unsupported&) {
+    return all;
+  }
+}
+
+void CudnnKernel::plan(const Problem& problem, Plan& plan, Facts& facts) {
+  Engine& engine = find_engine(problem, plan.kernel);
+  plan.workspaces[0].bytes =
+      execution_of(*library_, engine).number(CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE);
+  plan.contract = engine.contract;
+  const size_t version = library_->cudnnGetVersion();
+  facts.text("kernel_version",
+             fmt::format("cuDNN {}.{}.{}", version / 10000, version / 100 % 100, version % 100));
+  facts.text("plan", fmt::format("eng{}", engine.index));
+}
+
+std::unique_ptr<Program> CudnnKernel::load(const Problem& problem, const Plan& plan) {
+  Engine& engine = find_engine(problem, plan.kernel);
+  return std::make_unique<EngineProgram>(timer_, *library_, execution_of(*library_, engine));
+}
+
+}  // namespace gemmbench::cuda
