@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "harness/gemm/text.h"
 #include "harness/kernels/problem_variables.h"
 
 namespace gemmbench {
@@ -75,6 +76,22 @@ Recipe::Recipe(const std::filesystem::path& file, const DeviceInfo& device,
       name += fmt::format("{}{}={}", name.empty() ? "" : ",", parameter, scope_.text_of(value));
     }
   }
+}
+
+std::optional<Configuration> Recipe::parse(const std::string& configuration) const {
+  static const RE2 assignment(R"((\w+)=(0|[1-9]\d{0,8}))");
+  const std::vector<std::string> given = split(configuration, ',');
+  Configuration point = spec_.configurations.at(0);
+  if (!spec_.open || given.size() != point.size()) {
+    return std::nullopt;
+  }
+  for (size_t i = 0; i < point.size(); ++i) {
+    std::string name;
+    if (!RE2::FullMatch(given[i], assignment, &name, &point[i].second) || name != point[i].first) {
+      return std::nullopt;
+    }
+  }
+  return point;
 }
 
 bool Recipe::takes_types(const Problem& problem) const {
@@ -162,8 +179,9 @@ Plan Recipe::draft(const Problem& problem, const std::string& configuration) {
     }
   }
   set_problem(problem);
-  set_configuration(
-      spec_.configurations.at(std::ranges::find(names_, configuration) - names_.begin()));
+  const size_t listed = std::ranges::find(names_, configuration) - names_.begin();
+  set_configuration(listed < names_.size() ? spec_.configurations[listed]
+                                           : parse(configuration).value());
   Plan plan = evaluate_recipe(spec_);
   if (swapped) {
     swap_operands(plan);

@@ -25,6 +25,9 @@ class Recipe {
   /// The whole tuning space, constraints aside.
   const std::vector<std::string>& all_configurations() const { return names_; }
 
+  /// Whether the space is open, and this gives each parameter a whole number, in their order.
+  bool admits(const std::string& configuration) const { return parse(configuration).has_value(); }
+
   /// Why the recipe is not meant for this target or these types, or nothing if it is.
   std::optional<std::string> find_mismatch(const Problem& problem) const;
 
@@ -38,6 +41,7 @@ class Recipe {
   std::string locate(const std::string& complaint) const;
 
  private:
+  std::optional<Configuration> parse(const std::string& configuration) const;
   bool takes_types(const Problem& problem) const;
   std::optional<std::string> find_refusal(const Problem& problem) const;
   bool runs_transposed(const Problem& problem) const;

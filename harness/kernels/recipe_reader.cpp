@@ -175,8 +175,9 @@ class Reader {
 
   void read_tuning(const TomlField& tune) {
     spec_.configurations = {{}};
+    spec_.open = tune["open"].flag();
     for (const TomlField& axis : tune.members()) {
-      if (axis.key() == "where" || axis.key() == "score") {
+      if (axis.key() == "where" || axis.key() == "score" || axis.key() == "open") {
         continue;
       }
       const std::vector<Configuration> points = read_axis(axis);

@@ -71,6 +71,7 @@ struct RecipeSpec {
   std::vector<Requirement> requirements;
 
   std::vector<Configuration> configurations;
+  bool open = false;  ///< whether --kernel may give values that are not listed
   std::vector<Expression> constraints;
   std::optional<Expression> score;
   std::vector<std::pair<std::string, Expression>> definitions;

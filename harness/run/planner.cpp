@@ -113,6 +113,20 @@ std::vector<Planner::Candidate> Planner::offered_for(const Problem& problem) {
   return candidates;
 }
 
+/// The file of the recipe that a choice names, or nothing for any other kernel.
+std::optional<std::string> Planner::recipe_of(const KernelName& choice, const Problem& problem) {
+  if (choice.is_recipe_file()) {
+    return choice.base;
+  }
+  for (const std::string& kernel : kernel_names(problem)) {
+    if (const KernelName name(kernel);
+        name.is_recipe_file() && name.shortened().base == choice.base) {
+      return name.base;
+    }
+  }
+  return std::nullopt;
+}
+
 /// Throws Unsupported if the choice selects nothing for this problem.
 std::vector<Planner::Candidate> Planner::chosen_for(const Result& blank, const KernelName& choice) {
   const Problem& problem = blank.workload.problem;
@@ -124,6 +138,10 @@ std::vector<Planner::Candidate> Planner::chosen_for(const Result& blank, const K
     candidates = expand(choice.base, choice.base, problem);
   } else {
     candidates = offered_for(problem);
+  }
+  if (const auto file = recipe_of(choice, problem);
+      file && recipe(*file).admits(choice.configuration())) {
+    return {{choice, *file}};
   }
   std::erase_if(candidates,
                 [&](const Candidate& candidate) { return !choice.selects(candidate.name); });

@@ -52,6 +52,7 @@ class Planner {
   std::vector<std::string> kernel_names(const Problem& problem);
   std::optional<std::string> find_refusal(const Problem& problem);
   std::vector<Candidate> offered_for(const Problem& problem);
+  std::optional<std::string> recipe_of(const KernelName& choice, const Problem& problem);
   std::vector<Candidate> chosen_for(const Result& blank, const KernelName& choice);
   Plan draft_for(const Problem& problem, const Candidate& kernel);
   void add_jobs(const Problem& problem, const Candidate& kernel, const Plan& plan, Case& planned);

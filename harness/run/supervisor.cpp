@@ -89,7 +89,8 @@ void check_recipes(const std::vector<std::string>& choices,
                                        name.base, name.shortened().base));
         }
       }
-      if (std::ranges::none_of(recipe.all_configurations(), [&](const std::string& each) {
+      if (!recipe.admits(name.configuration()) &&
+          std::ranges::none_of(recipe.all_configurations(), [&](const std::string& each) {
             return name.selects({name.base, each});
           })) {
         throw InputError(fmt::format("{} has no configuration with {}; its first is [{}]",
