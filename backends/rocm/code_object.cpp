@@ -106,6 +106,9 @@ struct Sections {
       }
       image.resize(std::max(image.size(), header.sh_addr + data->d_size));
       image.replace(header.sh_addr, data->d_size, bytes, data->d_size);
+    } else if (header.sh_type == SHT_NOBITS &&
+               std::max(header.sh_addr, header.sh_size) < max_image_bytes) {
+      image.resize(std::max(image.size(), header.sh_addr + header.sh_size));
     }
   }
 

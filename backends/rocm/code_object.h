@@ -44,7 +44,7 @@ struct CodeObject {
   std::string elf;
   std::string target;
   std::vector<KernelInfo> kernels;
-  /// The code and constants, each at its address.
+  /// The code, constants and variables, each at its address.
   std::string image;
 };
 

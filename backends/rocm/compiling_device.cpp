@@ -81,6 +81,10 @@ std::vector<std::string> CompilingDevice::kernels(const Problem& problem) {
   return best_first;
 }
 
+std::vector<std::string> CompilingDevice::convolution_kernels(const Problem& /*problem*/) {
+  return {fs::path(options_.data_dir) / "rocm/igemm.toml"};
+}
+
 void CompilingDevice::add_compiler(Plan& plan) const {
   const std::vector<std::string> compile = {
       find_clang(), "-x", "hip", "--offload-arch=" + target_, "--offload-device-only",

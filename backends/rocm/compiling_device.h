@@ -13,6 +13,7 @@ class CompilingDevice : public Device {
       : target_(std::move(target)), options_(std::move(options)) {}
 
   std::vector<std::string> kernels(const Problem& problem) override;
+  std::vector<std::string> convolution_kernels(const Problem& problem) override;
   Plan plan(const Problem& problem, const Problem* stands_for, Plan draft, Facts& facts) override;
   void inspect(const Plan& plan, Facts& facts) override;
   std::unique_ptr<Program> load(const Problem& problem, const Plan& plan, Facts& facts) override;

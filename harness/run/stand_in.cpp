@@ -68,8 +68,13 @@ int64_t pixels_of(const Convolution& convolution) {
   return convolution.images * (of_input ? convolution.input() : convolution.output()).pixels();
 }
 
+/// In NCHW, this decides how many pixels a kernel can load at once.
+int64_t image_alignment(const Convolution& convolution) {
+  return std::gcd(pixels_of(convolution) / convolution.images, 16);
+}
+
 /// Chooses the images, height and width that come nearest to `wanted` pixels with its remainder by
-/// the tile. Where it costs little, rows keep their alignment too.
+/// the tile. Images keep their alignment too and, where it costs little, so do rows.
 Convolution with_pixels(const Convolution& full, int64_t wanted, int64_t tile) {
   constexpr int64_t choices = 32;
   constexpr int64_t row_alignment = 8;
@@ -80,8 +85,9 @@ Convolution with_pixels(const Convolution& full, int64_t wanted, int64_t tile) {
     const int64_t cut = full.axes[2].input - candidate.axes[2].input;
     const bool keeps_remainder = pixels % tile == wanted % tile;
     const bool far_off = pixels < std::min(wanted, tile) || pixels > 4 * wanted;
-    return std::tuple(far_off, !keeps_remainder, pixels > wanted, cut % row_alignment != 0,
-                      std::abs(pixels - wanted));
+    return std::tuple(far_off, !keeps_remainder,
+                      image_alignment(candidate) != image_alignment(full), pixels > wanted,
+                      cut % row_alignment != 0, std::abs(pixels - wanted));
   };
   const auto options = [&](const SpatialAxis& axis) {
     return std::min(choices, axis.output() - least_outputs(axis) + 1);

@@ -62,6 +62,7 @@ Operand parse_operand(std::string_view text) {
   operand.negate = strip(text, "neg(", ")") || (!is_number(text) && strip(text, "-"));
   operand.absolute = strip(text, "|", "|");
   operand.sign_extend = strip(text, "sext(", ")");
+  strip(text, "lit(", ")");
   if (text.ends_with(".l") || text.ends_with(".h")) {
     operand.shift = text.back() == 'h' ? 16 : 0;
     operand.width = 16;
