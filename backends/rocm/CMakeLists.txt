@@ -15,7 +15,7 @@ gemmbench_library(rocm_code SOURCES code_object.cpp toolchain.cpp
 gemmbench_library(
   rocm
   SOURCES compiling_device.cpp hip_device.cpp hip_library.cpp hip_stream.cpp rocblas_kernel.cpp
-          rocm_backend.cpp
+          matrix_peak.cpp rocm_backend.cpp
   LINK gemmbench_gpu gemmbench_hip_headers gemmbench_rocm_code)
 gemmbench_backend(rocm SOURCES module.cpp LINK gemmbench_rocm)
 

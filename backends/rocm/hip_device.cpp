@@ -2,6 +2,7 @@
 
 #include "backends/rocm/compiling_device.h"
 #include "backends/rocm/hip_stream.h"
+#include "backends/rocm/matrix_peak.h"
 #include "backends/rocm/rocblas_kernel.h"
 
 namespace gemmbench::rocm {
@@ -14,7 +15,8 @@ class HipDevice : public CompilingDevice {
         hip_(std::move(hip)),
         stream_(hip_, ordinal),
         timer_(stream_, options.timeout_s),
-        rocblas_(info.mode) {}
+        rocblas_(info.mode),
+        peak_(hip_, ordinal, info) {}
 
   std::vector<std::string> kernels(const Problem& problem) override {
     std::vector<std::string> names = CompilingDevice::kernels(problem);
@@ -25,6 +27,9 @@ class HipDevice : public CompilingDevice {
   Plan plan(const Problem& problem, const Problem* stands_for, Plan draft, Facts& facts) override {
     if (draft.kernel == rocblas_name && draft.jobs.empty()) {
       return rocblas_.plan(problem, target(), facts);
+    }
+    if (problem.convolution) {
+      peak_.record(problem.a.type.element, facts);
     }
     return CompilingDevice::plan(problem, stands_for, std::move(draft), facts);
   }
@@ -56,6 +61,7 @@ class HipDevice : public CompilingDevice {
   HipStream stream_;
   gpu::LaunchTimer timer_;
   Rocblas rocblas_;
+  MatrixPeak peak_;
 };
 
 }  // namespace

@@ -6,6 +6,7 @@ add_executable(
   bundle_command.cpp
   command_line.cpp
   compare_command.cpp
+  config_sweep.cpp
   conv_command.cpp
   dashboard_command.cpp
   destinations.cpp
@@ -28,7 +29,7 @@ add_executable(
   shard.cpp)
 gemmbench_use_base(gemmbench)
 target_link_libraries(gemmbench PRIVATE gemmbench_expect gemmbench_exporter gemmbench_output
-                                        gemmbench_run gemmbench_selftest gemmbench_shapes
+                                        gemmbench_run gemmbench_selftest gemmbench_shapes gemmbench_sweep
                                         CLI11::CLI11)
 file(CONFIGURE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/version.cpp
      CONTENT "namespace gemmbench { extern const char* const version = \"${PROJECT_VERSION}\"; }\n")

@@ -9,6 +9,7 @@
 #include "backends/support/temporary_folder.h"
 #include "harness/cli/binary_options.h"
 #include "harness/cli/commands.h"
+#include "harness/cli/config_sweep.h"
 #include "harness/cli/note.h"
 #include "harness/cli/progress_estimate.h"
 #include "harness/cli/rerun.h"
@@ -97,6 +98,10 @@ Run run_job(const CommandLine& line, RunOptions options, std::span<const Workloa
     options.settings.backends = {default_backend};
   }
   const KnownFailures known(options.expect_files);
+  std::optional<ConfigSweep> sweep;
+  if (!options.config_file.empty()) {
+    sweep.emplace(options.config_file, workloads, options.settings);
+  }
   read_kernel_files(options.settings);
   check_destinations(options.to);
   catch_interrupts();
@@ -105,7 +110,7 @@ Run run_job(const CommandLine& line, RunOptions options, std::span<const Workloa
   shard.mark(run.info);
   RunJournal journal(options, workloads, run.info);
   Supervisor supervisor(options.settings);
-  std::vector<Case> cases = supervisor.plan(workloads);
+  std::vector<Case> cases = sweep ? sweep->plan(supervisor, workloads) : supervisor.plan(workloads);
   if (options.settings.bundle) {
     require_target(*options.settings.bundle, cases);
   }
@@ -123,6 +128,9 @@ Run run_job(const CommandLine& line, RunOptions options, std::span<const Workloa
     journal.record(index, result);
     known.annotate(result);
     shard.mark(result);
+    if (sweep) {
+      sweep->annotate(result);
+    }
     terminal.row(run.results.emplace_back(std::move(result)));
   };
   Shrinker shrinker(options.settings, [&](const Case& smaller) {
@@ -150,6 +158,9 @@ Run run_job(const CommandLine& line, RunOptions options, std::span<const Workloa
     }
   }
   run.info.wall_s += stopwatch.seconds();
+  if (sweep) {
+    std::fputs(sweep->describe(run).c_str(), stdout);
+  }
   terminal.end(run);
   write_outputs(options.to, run, journal);
   save_winners(options.settings, run);

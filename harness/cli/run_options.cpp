@@ -133,6 +133,8 @@ void add_run_options(CommandLine& line, RunOptions& options) {
   line.group("Backends and kernels");
   line.option("--library", "FILE", "With cpu: test this CBLAS library",
               options.settings.options.library);
+  line.option("--config", "FILE", "Run each tiling of this iGEMMgen file on the convolutions",
+              options.config_file);
   add_result_options(line, options);
 }
 

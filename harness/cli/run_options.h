@@ -19,6 +19,7 @@ struct RunOptions {
   std::map<std::string, std::string> labels;
   bool resume = false;
   std::vector<std::string> expect_files;
+  std::string config_file;
   uint64_t fresh_seed = 0;  ///< the seed, unless --seed gives one
 };
 
@@ -33,7 +34,7 @@ void add_compile_options(CommandLine& line, RunSettings& settings);
 /// Those, and the options for the device, stages and limits.
 void add_execution_options(CommandLine& line, RunSettings& settings);
 
-/// Those, --library, and the options for results.
+/// Those, --library, --config, and the options for results.
 void add_run_options(CommandLine& line, RunOptions& options);
 
 }  // namespace gemmbench
