@@ -34,6 +34,17 @@ function(gemmbench_test name)
 endfunction()
 include(GoogleTest)
 
+find_program(pytest_python python3 HINTS ${PROJECT_SOURCE_DIR}/build/venv/bin NO_CACHE REQUIRED)
+
+function(add_pytest name file marks label)
+  add_test(NAME ${name} COMMAND ${pytest_python} -B -m pytest -q -m ${marks} ${file})
+  set(environment GEMMBENCH_BUILD_DIR=${PROJECT_BINARY_DIR}
+                  GEMMBENCH_SHARED_DIR=${GEMMBENCH_SHARED_DIR})
+  # 5 is pytest's status for a file with no test in this tier.
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" LABELS "${label}"
+                                          SKIP_RETURN_CODE 5)
+endfunction()
+
 # Every folder of tests, except those of backends that are not built.
 file(GLOB folders RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS
      */CMakeLists.txt harness/*/CMakeLists.txt backends/*/CMakeLists.txt)

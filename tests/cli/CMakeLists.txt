@@ -1,15 +1,4 @@
 # Tests of the built program, as a user runs it. Each test_*.py is one CTest test in each tier.
-find_program(pytest_python python3 HINTS ${PROJECT_SOURCE_DIR}/build/venv/bin NO_CACHE REQUIRED)
-
-function(add_pytest name file marks label)
-  add_test(NAME ${name} COMMAND ${pytest_python} -B -m pytest -q -m ${marks} ${file})
-  set(environment GEMMBENCH_BUILD_DIR=${PROJECT_BINARY_DIR}
-                  GEMMBENCH_SHARED_DIR=${GEMMBENCH_SHARED_DIR})
-  # 5 is pytest's status for a file with no test in this tier.
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" LABELS "${label}"
-                                          SKIP_RETURN_CODE 5)
-endfunction()
-
 file(GLOB files CONFIGURE_DEPENDS test_*.py)
 foreach(file IN LISTS files)
   string(REGEX REPLACE ".*/test_(.*)\\.py" "cli.\\1" name ${file})

@@ -15,7 +15,14 @@ FAULTS = {}
 for _name, _value in re.findall(r"(\w+)(?: = (\d+))?", _NAMES):
     FAULTS[_name.lower()] = int(_value or max(FAULTS.values()) + 1)
 
-BACKEND = ["--backend", str(BUILD / "tests/misbehaving_module.so"), "--time-budget", "0.001"]
+# Shrinking a wrong case would come upon the shapes at which the module hangs.
+BACKEND = [
+    "--backend",
+    str(BUILD / "tests/misbehaving_module.so"),
+    "--time-budget",
+    "0.001",
+    "--shrink=0",
+]
 
 
 def cases(*faults):

@@ -1,4 +1,4 @@
-# One CTest test in each tier for each backend that is built. add_pytest is in tests/cli.
+# One CTest test in each tier for each backend that is built.
 foreach(name IN LISTS GEMMBENCH_BACKENDS)
   if(TARGET gemmbench_backend_${name})
     set(suite "${CMAKE_CURRENT_SOURCE_DIR};--backend=${name}")
