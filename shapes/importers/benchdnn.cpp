@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <deque>
 #include <map>
 #include <memory>
@@ -225,29 +224,36 @@ class Reader {
   };
   /// Whether the word is benchdnn's.
   bool read_word(std::string_view word, int64_t line, int depth) {
-    static const RE2 problem(R"(\d+x(?:[\dx:].*|.*:.*)|(?:mb\d+)?m\d+n\d+k\d.*)", RE2::Latin1);
     if (word == "--reset" || word == "__REPRO:" || word.ends_with("benchdnn")) {
       options_.clear();
-      settings_.reset();
     } else if (word.starts_with("--")) {
       read_option(word.substr(2));
-      settings_.reset();
-    } else if (!std::isdigit(static_cast<unsigned char>(word[0])) && word[0] != 'm') {
-      return false;
-    } else if (const auto known = known_.find(key_of(word)); known != known_.end()) {
-      count(*known->second, line, depth);
-    } else if (is_matmul_ && RE2::FullMatch(std::string(word), problem)) {
-      if (pending_bytes_ > max_pending_bytes) {
-        expand();
-      }
-      const Digest key = key_of(word);
-      pending_bytes_ +=
-          sizeof(Pending) + word.size() + (settings_.use_count() == 1 ? settings_->bytes : 0);
-      known_[key] = &pending_.emplace_back(std::string(word), settings_, line);
-      count(pending_.back(), line, depth);
     } else {
+      const bool may_be_sizes = word.find_first_of("0123456789m") == 0;
+      return is_matmul_ && may_be_sizes && read_entry(word, line, depth);
+    }
+    settings_.reset();
+    return true;
+  }
+
+  bool read_entry(std::string_view word, int64_t line, int depth) {
+    static const RE2 problem(R"(\d+x(?:[\dx:].*|.*:.*)|(?:mb\d+)?m\d+n\d+k\d.*)", RE2::Latin1);
+    const Digest key = key_of(word);
+    if (const auto known = known_.find(key); known != known_.end()) {
+      count(*known->second, line, depth);
+      return true;
+    }
+    if (!RE2::FullMatch(std::string(word), problem)) {
       return false;
     }
+    if (pending_bytes_ > max_pending_bytes) {
+      expand();
+    }
+    const bool is_first_under_settings = settings_.use_count() == 1;
+    pending_bytes_ +=
+        sizeof(Pending) + word.size() + (is_first_under_settings ? settings_->bytes : 0);
+    known_[key] = &pending_.emplace_back(std::string(word), settings_, line);
+    count(pending_.back(), line, depth);
     return true;
   }
 
@@ -258,7 +264,7 @@ class Reader {
       settings_ =
           std::make_shared<Settings>(options_, file_, problems_per_entry(options_),
                                      text.size() + bytes_per_option * (options_.size() + 1));
-      key_ = fmt::format("{} {:x} ", is_matmul_, Digest::Hash()(Digest(text)));
+      key_ = fmt::format("{:x} ", Digest::Hash()(Digest(text)));
       key_prefix_ = key_.size();
     }
     return Digest(key_.replace(key_prefix_, std::string::npos, word));

@@ -49,7 +49,7 @@ std::optional<int64_t> leading_count(std::string_view line, std::string_view cal
     return std::nullopt;
   }
   const std::string_view rest = trim(line.substr(digits));
-  const std::string_view before(rest.data(), std::max(rest.data(), call.data()));
+  const std::string_view before = rest.substr(0, std::max(rest.data(), call.data()) - rest.data());
   if (before.find_first_of(" \t") != std::string_view::npos && before != "- ") {
     return std::nullopt;
   }
