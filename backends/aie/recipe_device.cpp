@@ -165,11 +165,6 @@ void RecipeDevice::inspect(const Plan& plan, Facts& /*facts*/) {
   }
 }
 
-std::unique_ptr<Program> RecipeDevice::load(const Problem& /*problem*/, const Plan& /*plan*/,
-                                            Facts& /*facts*/) {
-  throw Unsupported("only an NPU can run an xclbin");
-}
-
 bool RecipeDevice::has_iree() {
   if (!has_iree_) {
     has_iree_ = finds_amd_aie_target();

@@ -6,21 +6,20 @@
 
 #include "backends/aie/array.h"
 #include "backends/aie/image.h"
-#include "backends/api/backend.h"
+#include "backends/support/gpu/compile_only_device.h"
 
 namespace gemmbench::aie {
 
 /// A device that plans and compiles recipes, and runs nothing. The NPU and the model add to it.
 ///
 /// A finished plan has one launch for each pass of its schedule, which names the job of its binary.
-class RecipeDevice : public Device {
+class RecipeDevice : public gpu::CompileOnlyDevice {
  public:
   RecipeDevice(const Array& array, BackendOptions options);
 
   std::vector<std::string> kernels(const Problem& problem) override;
   Plan plan(const Problem& problem, const Problem* stands_for, Plan draft, Facts& facts) override;
   void inspect(const Plan& plan, Facts& facts) override;
-  std::unique_ptr<Program> load(const Problem& problem, const Plan& plan, Facts& facts) override;
 
  protected:
   const Array& array() const { return array_; }

@@ -1,13 +1,10 @@
 #include "backends/cuda/cubin.h"
 
-#include <elf.h>
-
 #include <algorithm>
 #include <array>
-#include <cstring>
-#include <fstream>
-#include <sstream>
 #include <stdexcept>
+
+#include "backends/support/binary_file.h"
 
 namespace gemmbench::cuda {
 namespace {
@@ -22,26 +19,6 @@ constexpr uint8_t parameter_info = 0x17;
 constexpr uint8_t register_count = 0x2f;
 constexpr uint8_t wide_parameter_info = 0x45;
 
-std::string_view part(std::string_view bytes, uint64_t offset, uint64_t size) {
-  if (offset > bytes.size() || size > bytes.size() - offset) {
-    throw std::runtime_error("the cubin is cut short or damaged");
-  }
-  return bytes.substr(offset, size);
-}
-
-template <class T>
-T read(std::string_view bytes, uint64_t offset) {
-  T value;
-  const std::string_view own = part(bytes, offset, sizeof(T));
-  std::memcpy(&value, own.data(), own.size());
-  return value;
-}
-
-std::string name_at(std::string_view names, uint64_t offset) {
-  const std::string_view rest = part(names, offset, names.size() - offset);
-  return std::string(rest.substr(0, rest.find('\0')));
-}
-
 /// An instruction's low 12 bits are its operation and the kinds of its operands.
 bool is_matrix_instruction(uint16_t low_bits) {
   constexpr std::array<uint16_t, 6> warp_wide = {0x236, 0x237, 0x23c, 0x23d, 0x23f, 0x27a};
@@ -55,7 +32,7 @@ bool is_matrix_instruction(uint16_t low_bits) {
 void count_instructions(std::string_view code, KernelImage& kernel) {
   constexpr uint16_t padding = 0x918;
   for (size_t at = 0; at + instruction_bytes <= code.size(); at += instruction_bytes) {
-    const auto low_bits = read<uint16_t>(code, at);
+    const auto low_bits = read_record<uint16_t>(code, at);
     kernel.instructions += (low_bits & 0xfff) != padding ? 1 : 0;
     kernel.matrix_instructions += is_matrix_instruction(low_bits) ? 1 : 0;
   }
@@ -64,9 +41,9 @@ void count_instructions(std::string_view code, KernelImage& kernel) {
 template <class Visit>
 void for_each_record(std::string_view info, Visit visit) {
   for (size_t at = 0; at < info.size(); at += 4) {
-    if (read<uint8_t>(info, at) == sized_record) {
-      const auto size = read<uint16_t>(info, at + 2);
-      visit(read<uint8_t>(info, at + 1), part(info, at + 4, size));
+    if (read_record<uint8_t>(info, at) == sized_record) {
+      const auto size = read_record<uint16_t>(info, at + 2);
+      visit(read_record<uint8_t>(info, at + 1), slice(info, at + 4, size));
       at += size;
     }
   }
@@ -75,10 +52,10 @@ void for_each_record(std::string_view info, Visit visit) {
 void read_parameters(std::string_view info, KernelImage& kernel) {
   for_each_record(info, [&](uint8_t kind, std::string_view value) {
     if (kind == parameter_info || kind == wide_parameter_info) {
-      const size_t index = read<uint16_t>(value, 4) % max_parameters;
+      const size_t index = read_record<uint16_t>(value, 4) % max_parameters;
       kernel.parameter_bytes.resize(std::max(kernel.parameter_bytes.size(), index + 1));
-      kernel.parameter_bytes[index] =
-          kind == parameter_info ? read<uint32_t>(value, 8) >> 18 : read<uint16_t>(value, 8);
+      kernel.parameter_bytes[index] = kind == parameter_info ? read_record<uint32_t>(value, 8) >> 18
+                                                             : read_record<uint16_t>(value, 8);
     }
   });
 }
@@ -86,14 +63,8 @@ void read_parameters(std::string_view info, KernelImage& kernel) {
 class Sections {
  public:
   explicit Sections(std::string_view file) : file_(file) {
-    const auto header = read<Elf64_Ehdr>(file, 0);
-    const auto section = [&](size_t index) {
-      return read<Elf64_Shdr>(file, header.e_shoff + index * sizeof(Elf64_Shdr));
-    };
-    const Elf64_Shdr names = section(header.e_shstrndx);
-    for (size_t i = 0; i < header.e_shnum; ++i) {
-      by_name_[name_at(part(file, names.sh_offset, names.sh_size), section(i).sh_name)] =
-          section(i);
+    for (const ElfSection& section : elf_sections(file)) {
+      by_name_[std::string(section.name)] = section.header;
     }
   }
 
@@ -102,7 +73,7 @@ class Sections {
     return by_name_.contains(name) ? by_name_.at(name) : Elf64_Shdr{};
   }
   std::string_view content(const std::string& name) const {
-    return part(file_, header(name).sh_offset, header(name).sh_size);
+    return slice(file_, header(name).sh_offset, header(name).sh_size);
   }
 
  private:
@@ -113,12 +84,11 @@ class Sections {
 }  // namespace
 
 std::optional<std::map<std::string, KernelImage>> read_cubin(const std::string& file) {
-  const std::string bytes =
-      (std::ostringstream() << std::ifstream(file, std::ios::binary).rdbuf()).str();
+  const std::string bytes = read_whole_file(file);
   if (!bytes.starts_with(ELFMAG)) {
     return std::nullopt;
   }
-  if (read<Elf64_Ehdr>(bytes, 0).e_machine != EM_CUDA) {
+  if (read_record<Elf64_Ehdr>(bytes, 0).e_machine != EM_CUDA) {
     throw std::runtime_error("the binary is not for an NVIDIA GPU; with nvcc, pass -cubin");
   }
   const Sections sections(bytes);
@@ -137,13 +107,14 @@ std::optional<std::map<std::string, KernelImage>> read_cubin(const std::string& 
     if (kind != register_count && kind != frame_size) {
       return;
     }
-    const auto symbol =
-        read<Elf64_Sym>(sections.content(".symtab"), read<uint32_t>(value, 0) * sizeof(Elf64_Sym));
-    const auto found = kernels.find(name_at(sections.content(".strtab"), symbol.st_name));
+    const auto symbol = read_record<Elf64_Sym>(sections.content(".symtab"),
+                                               read_record<uint32_t>(value, 0) * sizeof(Elf64_Sym));
+    const auto found =
+        kernels.find(std::string(text_at(sections.content(".strtab"), symbol.st_name)));
     if (found != kernels.end() && kind == register_count) {
-      found->second.registers = read<uint32_t>(value, 4);
+      found->second.registers = read_record<uint32_t>(value, 4);
     } else if (found != kernels.end()) {
-      found->second.stack_words = read<uint32_t>(value, 4) / 4;
+      found->second.stack_words = read_record<uint32_t>(value, 4) / 4;
     }
   });
   return kernels;

@@ -9,6 +9,7 @@
 #include "backends/cuda/cublaslt_kernel.h"
 #include "backends/cuda/cuda_runtime.h"
 #include "backends/cuda/cudnn_kernel.h"
+#include "backends/support/gpu/compile_only_device.h"
 #include "backends/support/gpu/kernel_figures.h"
 #include "backends/support/gpu/placeholders.h"
 #include "backends/support/gpu/plan_program.h"
@@ -78,7 +79,7 @@ const KernelImage& find_kernel(const std::map<std::string, KernelImage>& kernels
 }
 
 /// Plans and inspects recipes, which needs no GPU.
-class CompilingDevice : public Device {
+class CompilingDevice : public gpu::CompileOnlyDevice {
  public:
   CompilingDevice(const BackendOptions& options, int capability)
       : data_dir_(options.data_dir), placeholders_(placeholders_for(capability, options)) {}
@@ -94,13 +95,9 @@ class CompilingDevice : public Device {
 
   Plan plan(const Problem& /*problem*/, const Problem* /*stands_for*/, Plan draft,
             Facts& facts) override {
-    if (draft.jobs.empty()) {
-      throw Unsupported("a recipe for cuda needs [compile] and [[launch]]");
-    }
+    accept_draft(draft, facts);
     gpu::fill_placeholders(draft, placeholders_);
     std::ranges::for_each(draft.launches, vet_geometry);
-    facts.number("launches",
-                 static_cast<double>(std::ranges::count(draft.launches, false, &Launch::prepares)));
     return draft;
   }
 
@@ -119,11 +116,6 @@ class CompilingDevice : public Device {
     if (!plan.launches.empty()) {
       figures.record(facts);
     }
-  }
-
-  std::unique_ptr<Program> load(const Problem& /*problem*/, const Plan& /*plan*/,
-                                Facts& /*facts*/) override {
-    throw Unsupported("the device none only compiles");
   }
 
  private:

@@ -3,15 +3,13 @@
 #include <fmt/format.h>
 #include <gelf.h>
 
-#include <cstring>
-#include <fstream>
 #include <map>
 #include <memory>
 #include <nlohmann/json.hpp>
-#include <sstream>
 #include <utility>
 
 #include "backends/rocm/targets.h"
+#include "backends/support/binary_file.h"
 #include "harness/gemm/text.h"
 
 namespace gemmbench::rocm {
@@ -25,21 +23,10 @@ constexpr uint64_t max_image_bytes = uint64_t{1} << 31;
   throw std::runtime_error(fmt::format("the binary is not a usable AMDGPU code object: {}", why));
 }
 
-std::string_view slice(std::string_view bytes, uint64_t offset, uint64_t size) {
-  if (offset > bytes.size() || size > bytes.size() - offset) {
-    refuse("it is cut short");
-  }
-  return bytes.substr(offset, size);
-}
-
 /// Each member of a bundle by its name, which ends in its target.
 std::map<std::string_view, std::string_view> members_of(std::string_view bundle) {
   uint64_t at = bundle_magic.size();
-  const auto next = [&] {
-    uint64_t number = 0;
-    std::memcpy(&number, slice(bundle, std::exchange(at, at + 8), 8).data(), 8);
-    return number;
-  };
+  const auto next = [&] { return read_record<uint64_t>(bundle, std::exchange(at, at + 8)); };
   std::map<std::string_view, std::string_view> members;
   for (uint64_t left = next(); left > 0; --left) {
     const uint64_t offset = next();
@@ -185,14 +172,6 @@ const KernelInfo& CodeObject::kernel(const std::string& name) const {
     names.push_back(each.name);
   }
   throw std::runtime_error(unknown_name("entry point", name, names));
-}
-
-std::string read_binary(const std::string& file) {
-  std::ifstream in(file, std::ios::binary);
-  if (!in) {
-    throw std::system_error(errno, std::generic_category(), "cannot read " + file);
-  }
-  return (std::ostringstream() << in.rdbuf()).str();
 }
 
 }  // namespace gemmbench::rocm

@@ -48,6 +48,4 @@ struct CodeObject {
   std::string image;
 };
 
-std::string read_binary(const std::string& file);
-
 }  // namespace gemmbench::rocm

@@ -7,6 +7,7 @@
 
 #include "backends/rocm/targets.h"
 #include "backends/rocm/toolchain.h"
+#include "backends/support/binary_file.h"
 #include "backends/support/gpu/kernel_figures.h"
 #include "backends/support/gpu/placeholders.h"
 
@@ -15,7 +16,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void require_launchable(const Launch& launch, const std::string& target) {
+void require_launchable(const Launch& launch) {
   constexpr int64_t max_threads = 1024;
   const auto threads = static_cast<double>(launch.block[0]) * launch.block[1] * launch.block[2];
   if (std::ranges::min(launch.block) < 1 || threads > max_threads) {
@@ -26,10 +27,6 @@ void require_launchable(const Launch& launch, const std::string& target) {
     if (launch.grid[axis] > UINT32_MAX / launch.block[axis]) {
       throw Unsupported("HIP takes fewer than 2^32 threads along each side of a grid");
     }
-  }
-  if (std::ranges::max(launch.cluster) > 1 ||
-      std::ranges::count(launch.arguments, Argument::Kind::tensor_map, &Argument::kind) > 0) {
-    throw Unsupported(target + " has no clusters or tensor maps");
   }
 }
 
@@ -105,15 +102,12 @@ void CompilingDevice::add_compiler(Plan& plan) const {
 
 Plan CompilingDevice::plan(const Problem& /*problem*/, const Problem* /*stands_for*/, Plan draft,
                            Facts& facts) {
-  if (draft.jobs.empty()) {
-    throw Unsupported("a ROCm recipe needs a [compile] and a [[launch]]");
-  }
+  accept_draft(draft, facts);
   for (const Launch& launch : draft.launches) {
-    require_launchable(launch, target_);
+    require_launchable(launch);
+    refuse_clusters_and_tensor_maps(launch, target_);
   }
   add_compiler(draft);
-  facts.number("launches",
-               static_cast<double>(std::ranges::count(draft.launches, false, &Launch::prepares)));
   return draft;
 }
 
@@ -131,7 +125,7 @@ void CompilingDevice::keep(const std::string& binary, const std::string& listing
 }
 
 CompilingDevice::Binary CompilingDevice::read(const std::string& file) const {
-  Binary binary{CodeObject(read_binary(file), target_)};
+  Binary binary{CodeObject(read_whole_file(file), target_)};
   if (binary.code.target != target_ && !binary.code.target.ends_with("-generic")) {
     throw std::runtime_error(
         fmt::format("the binary is for {}, not {}", binary.code.target, target_));
@@ -170,11 +164,6 @@ void CompilingDevice::inspect(const Plan& plan, Facts& facts) {
                                   static_cast<double>(figures.local_memory_bytes) / 1024, target_,
                                   known->lds_bytes / 1024));
   }
-}
-
-std::unique_ptr<Program> CompilingDevice::load(const Problem& /*problem*/, const Plan& /*plan*/,
-                                               Facts& /*facts*/) {
-  throw Unsupported("this device only compiles");
 }
 
 }  // namespace gemmbench::rocm

@@ -1,13 +1,13 @@
 #pragma once
 
-#include "backends/api/backend.h"
 #include "backends/rocm/toolchain.h"
+#include "backends/support/gpu/compile_only_device.h"
 
 namespace gemmbench::rocm {
 
 /// All that needs no GPU: choosing kernels, finishing their plans and reading their binaries.
 /// On its own it is the device `none`.
-class CompilingDevice : public Device {
+class CompilingDevice : public gpu::CompileOnlyDevice {
  public:
   CompilingDevice(std::string target, BackendOptions options)
       : target_(std::move(target)), options_(std::move(options)) {}
@@ -16,7 +16,6 @@ class CompilingDevice : public Device {
   std::vector<std::string> convolution_kernels(const Problem& problem) override;
   Plan plan(const Problem& problem, const Problem* stands_for, Plan draft, Facts& facts) override;
   void inspect(const Plan& plan, Facts& facts) override;
-  std::unique_ptr<Program> load(const Problem& problem, const Plan& plan, Facts& facts) override;
 
  protected:
   const std::string& target() const { return target_; }

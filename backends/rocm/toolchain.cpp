@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include "backends/support/binary_file.h"
 #include "backends/support/child_process.h"
 #include "backends/support/shared_library.h"
 #include "backends/support/temporary_folder.h"
@@ -94,7 +95,7 @@ Assembly disassemble(const CodeObject& code) {
   if (!end.succeeded()) {
     throw Unsupported(fmt::format("{} {}: {}", find_objdump(), to_string(end), trim(output)));
   }
-  Assembly assembly{read_binary(folder / "kernel.s")};
+  Assembly assembly{read_whole_file(folder / "kernel.s")};
   assembly.lines = parse_listing(assembly.listing);
   return assembly;
 }

@@ -1,11 +1,9 @@
 #include "backends/xe/binary.h"
 
-#include <elf.h>
-#include <fmt/format.h>
-
 #include <cstring>
-#include <fstream>
-#include <sstream>
+#include <stdexcept>
+
+#include "backends/support/binary_file.h"
 
 namespace gemmbench::xe {
 namespace {
@@ -17,54 +15,26 @@ constexpr std::string_view archive_magic = "!<arch>\n";
 constexpr uint32_t llvm_section = 0xff000003;
 constexpr uint32_t spirv_section = 0xff000009;
 
-std::string_view slice(std::string_view bytes, uint64_t offset, uint64_t size) {
-  if (offset > bytes.size() || size > bytes.size() - offset) {
-    throw std::runtime_error("the binary is cut short");
-  }
-  return bytes.substr(offset, size);
-}
-
-template <class Record>
-Record read_record(std::string_view bytes, uint64_t offset) {
-  Record record;
-  slice(bytes, offset, sizeof record).copy(reinterpret_cast<char*>(&record), sizeof record);
-  return record;
-}
-
-std::string_view until_null(std::string_view text) {
-  return text.substr(0, text.find('\0'));
-}
-
 void read_sections(Binary& binary) {
   const std::string_view bytes = binary.native;
-  const auto header = read_record<Elf64_Ehdr>(bytes, 0);
-  if (header.e_ident[EI_CLASS] != ELFCLASS64) {
-    throw std::runtime_error("the binary is for 32-bit addresses");
-  }
-  const auto place = [&](uint64_t index) { return header.e_shoff + index * header.e_shentsize; };
-  const auto strings = read_record<Elf64_Shdr>(bytes, place(header.e_shstrndx));
-  const std::string_view names = slice(bytes, strings.sh_offset, strings.sh_size);
-  for (uint64_t index = 0; index < header.e_shnum; ++index) {
-    const auto section = read_record<Elf64_Shdr>(bytes, place(index));
-    if (section.sh_type == SHT_NOBITS || section.sh_type == SHT_NULL) {
+  for (const auto& [name, section, header_offset] : elf_sections(bytes)) {
+    if (section.sh_type == SHT_NOBITS) {
       continue;
     }
-    const std::string_view name =
-        until_null(slice(names, section.sh_name, names.size() - section.sh_name));
     const std::string_view content = slice(bytes, section.sh_offset, section.sh_size);
     constexpr std::string_view code_prefix = ".text.";
     if (name.starts_with(code_prefix)) {
       binary.code[std::string(name.substr(code_prefix.size()))] = content;
     } else if (name == ".ze_info") {
-      binary.metadata = until_null(content);
+      binary.metadata = text_at(content, 0);
     } else if (name == ".misc.buildOptions") {
-      binary.build_options = until_null(content);
+      binary.build_options = text_at(content, 0);
     } else if (section.sh_type == spirv_section) {
       binary.spirv = content;
     }
     if (section.sh_type == spirv_section || section.sh_type == llvm_section) {
       // A type of 0 marks the section as unused.
-      std::memset(&binary.native[place(index) + offsetof(Elf64_Shdr, sh_type)], 0,
+      std::memset(&binary.native[header_offset + offsetof(Elf64_Shdr, sh_type)], 0,
                   sizeof section.sh_type);
     }
   }
@@ -92,13 +62,7 @@ bool Binary::asks_for_dpas() const {
 }
 
 Binary read_binary(const std::filesystem::path& file) {
-  const std::ifstream in(file, std::ios::binary);
-  if (!in) {
-    throw std::runtime_error(fmt::format("cannot read {}", file.string()));
-  }
-  std::ostringstream bytes;
-  bytes << in.rdbuf();
-  return Binary(std::move(bytes).str());
+  return Binary(read_whole_file(file));
 }
 
 }  // namespace gemmbench::xe

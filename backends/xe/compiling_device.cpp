@@ -27,11 +27,6 @@ void vet_settings(const Plan& plan) {
 }
 
 void vet_launch(const Launch& launch, const Target& target) {
-  const auto is_tensor_map = [](const Argument& x) { return x.kind == Argument::Kind::tensor_map; };
-  if (std::ranges::max(launch.cluster) > 1 ||
-      std::ranges::any_of(launch.arguments, is_tensor_map)) {
-    throw Unsupported("Xe has neither clusters nor tensor maps");
-  }
   for (const auto& sides : {launch.grid, launch.block}) {
     if (!std::ranges::all_of(sides, [](int64_t side) { return std::in_range<uint32_t>(side); })) {
       throw Unsupported(fmt::format("{} is too large for a launch", fmt::join(sides, "x")));
@@ -64,7 +59,8 @@ std::vector<std::string> CompilingDevice::kernels(const Problem& problem) {
 }
 
 Plan CompilingDevice::plan(const Problem& problem, const Problem* /*stands_for*/, Plan draft,
-                           Facts& /*facts*/) {
+                           Facts& facts) {
+  accept_draft(draft, facts);
   vet_settings(draft);
   if (declares_dpas(draft) && !target_.has_dpas) {
     throw Unsupported(fmt::format("{} has no DPAS instructions", target_.name));
@@ -76,6 +72,7 @@ Plan CompilingDevice::plan(const Problem& problem, const Problem* /*stands_for*/
     throw Unsupported(fmt::format("{} has no f64 arithmetic", target_.name));
   }
   for (const Launch& launch : draft.launches) {
+    refuse_clusters_and_tensor_maps(launch, target_.name);
     vet_launch(launch, target_);
   }
   const std::string sub_group = std::to_string(target_.sub_group);
@@ -129,11 +126,6 @@ void CompilingDevice::describe(const Plan& plan, std::span<const Binary> binarie
                                         target_.name, target_.sub_group)
                           : fmt::format("{} has none", target_.name)));
   }
-}
-
-std::unique_ptr<Program> CompilingDevice::load(const Problem& /*problem*/, const Plan& /*plan*/,
-                                               Facts& /*facts*/) {
-  throw Unsupported("this device only compiles");
 }
 
 std::string build_flags_of(const Plan& plan) {

@@ -1,13 +1,13 @@
 #pragma once
 
-#include "backends/api/backend.h"
+#include "backends/support/gpu/compile_only_device.h"
 #include "backends/xe/binary.h"
 #include "backends/xe/target.h"
 
 namespace gemmbench::xe {
 
 /// All that needs no driver: choosing kernels, finishing their plans and reading their binaries.
-class CompilingDevice : public Device {
+class CompilingDevice : public gpu::CompileOnlyDevice {
  public:
   /// `ocloc_device` is how the compiler is told the target: its name, or a PCI id.
   CompilingDevice(const BackendOptions& options, Target target, std::string ocloc_device);
@@ -15,7 +15,6 @@ class CompilingDevice : public Device {
   std::vector<std::string> kernels(const Problem& problem) override;
   Plan plan(const Problem& problem, const Problem* stands_for, Plan draft, Facts& facts) override;
   void inspect(const Plan& plan, Facts& facts) override;
-  std::unique_ptr<Program> load(const Problem& problem, const Plan& plan, Facts& facts) override;
 
  protected:
   /// Records the figures of the zebins among `binaries`. Throws if they lack the DPAS that was

@@ -14,6 +14,7 @@ extern "C" void gemmbench_emulates_hip() {}
 #include <utility>
 
 #include "backends/rocm/emulator/kernel.h"
+#include "backends/support/binary_file.h"
 #include "harness/gemm/errors.h"
 
 namespace gemmbench::rocm::emulator {
@@ -159,7 +160,7 @@ hipError_t hipMemsetAsync(void* address, int value, size_t bytes, hipStream_t /*
 
 hipError_t hipModuleLoad(hipModule_t* module, const char* file) {
   return attempt(hipErrorInvalidImage, [&] {
-    const std::string content = read_binary(file);
+    const std::string content = gemmbench::read_whole_file(file);
     const std::string key = std::string(machine().target->name) + content;
     auto& modules = machine().modules;
     if (!modules.contains(key)) {
