@@ -74,7 +74,7 @@ int bundle_command(CommandLine& line) {
   add_compile_options(line, settings);
   line.group("Results");
   line.option("--output", "FILE", "The bundle to write", output);
-  line.footer("--target takes a list here, such as gfx942,gfx950.");
+  line.footer("--target repeats here, or takes a list such as gfx942,gfx950.");
   line.parse();
   if (output.empty() || settings.backends.size() > 1) {
     throw InputError("bundle needs --output FILE, and takes one backend");

@@ -105,7 +105,11 @@ void add_backend_options(CommandLine& line, RunSettings& settings) {
                 }
               });
   line.option("--target", "ARCH", "The architecture to emulate or compile for",
-              settings.options.target);
+              [&targets = settings.options.target](const std::string& name) {
+                if (std::ranges::count(split(targets, ','), name) == 0) {
+                  targets += (targets.empty() ? "" : ",") + name;
+                }
+              });
 }
 
 void add_compile_options(CommandLine& line, RunSettings& settings) {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "harness/gemm/errors.h"
 #include "harness/gemm/text.h"
 
 namespace gemmbench {
@@ -13,8 +14,17 @@ void add_selection_options(CommandLine& line, Selection& selection) {
               selection.catalogs);
   line.option("--shape", "[Bx]MxNxK", "One shape; D is a dynamic size", selection.shapes);
   line.option("--case", "KEY=VALUE,...", "One problem, by the CSV's column names", selection.cases);
-  line.option("--types", "A[,B[,C]]", "Element types (f32); replaces a catalogue's",
-              selection.types);
+  line.option(
+      "--types", "A[,B[,C]]", "Element types (f32); replaces a catalogue's",
+      [&](const std::string& types) {
+        // Since --shape repeats, a second --types is meant to add cases and not to replace the
+        // first.
+        if (!selection.types.empty() && selection.types != types) {
+          throw InputError(
+              "--types is given twice; for several types, repeat --case shape=MxNxK,types=TYPES");
+        }
+        selection.types = types;
+      });
   line.option("--layout", "XY",
               "For A and B: n, t, j (conjugate) or h (both); nt by default. Or nchw, nhwc",
               selection.layout);

@@ -18,6 +18,10 @@ namespace gemmbench {
 namespace {
 
 Setup setup_for(const std::string& backend, RunSettings settings) {
+  if (settings.options.target.find(',') != std::string::npos) {
+    throw InputError(fmt::format("a run has one --target, not {}; only bundle takes several",
+                                 settings.options.target));
+  }
   const std::filesystem::path module = find_module(backend);
   settings.options.module_dir = module.parent_path();
   settings.options.data_dir = data_dir();

@@ -84,6 +84,18 @@ def test_a_bundle_holds_named_targets_and_is_refused_for_others(
     assert gemmbench("--shape", "2x2x2", "--bundle", "b").status == 2
 
 
+def test_a_repeated_option_is_never_dropped_in_silence(gemmbench, tmp_path, require_backend):
+    require_backend("command")
+    (tmp_path / "r.toml").write_text(
+        'backend = "command"\ncompile.command = ["touch", "{binary}"]\nrun.command = ["{binary}"]'
+    )
+    selection = ("--backend", "command", "--kernel", "r.toml", "--shape", "2x2x2")
+    targets = ("--target", "one", "--target", "two")
+    assert "2 binaries" in gemmbench("bundle", *selection, *targets, "--output", "b").stdout
+    assert "a run has one --target" in gemmbench(*selection, *targets).stderr
+    assert "--types is given twice" in gemmbench(*selection, "--types=f16", "--types=i8").stderr
+
+
 def test_a_failed_bundling_leaves_the_old_bundle(gemmbench, recipe, bundle):
     before = bundle.read_bytes()
     recipe.with_suffix(".c").write_text("#error broken")
