@@ -31,11 +31,11 @@ std::vector<std::string> run_list(const Plan& plan, std::string_view key) {
   }
 }
 
-/// A running command, and the socket that is its descriptor 3. The deadlines are the supervisor's,
-/// and the command cannot outlive the worker.
+/// A running command, and the socket that is its descriptor 3. The command cannot outlive the
+/// worker.
 class Conversation {
  public:
-  explicit Conversation(ProcessSpec spec) {
+  Conversation(ProcessSpec spec, double patience_s) : patience_s_(patience_s) {
     std::array<int, 2> ends{};
     checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "socketpair");
     socket_ = FileDescriptor(ends[0]);
@@ -51,9 +51,16 @@ class Conversation {
   void say(std::string_view line) { send(socket_.get(), line.data(), line.size(), MSG_NOSIGNAL); }
 
   /// Its next line, or nothing if it has stopped talking. Throws Unsupported if it declines.
-  std::optional<std::string> listen() {
+  std::optional<std::string> listen(std::string_view awaited) {
     while (heard_.find('\n') == std::string::npos && heard_.size() < longest_line) {
-      process_->wait({}, socket_.get());
+      const std::optional<ProcessEnd> end = process_->wait({.seconds = patience_s_}, socket_.get());
+      if (end && end->cause == ProcessEnd::Cause::timed_out) {
+        pass_on_output();
+        throw TimedOut(fmt::format(
+            "the command did not write {} and a newline to descriptor 3 in {} (--timeout){}{}",
+            awaited, format_seconds(patience_s_),
+            last_printed_.empty() ? "" : "; it last printed: ", last_printed_));
+      }
       std::array<char, longest_line> block{};
       const ssize_t count = recv(socket_.get(), block.data(), block.size(), MSG_DONTWAIT);
       if (count <= 0) {
@@ -96,6 +103,7 @@ class Conversation {
     }
   }
 
+  double patience_s_;
   FileDescriptor socket_;
   std::unique_ptr<ChildProcess> process_;
   std::string heard_;
@@ -122,10 +130,13 @@ double parse_seconds(const std::string& answer, double passed_s) {
 
 class CommandProgram : public Program {
  public:
-  CommandProgram(const Problem& problem, const Plan& plan, const SharedFiles& files)
+  CommandProgram(const Problem& problem, const Plan& plan, const SharedFiles& files,
+                 double timeout_s)
       : problem_(problem),
         spec_{.command = run_list(plan, "command"), .environment = run_list(plan, "environment")},
-        files_(files) {
+        files_(files),
+        // A little short of the stage's deadline, which could not say what the command printed.
+        patience_s_(0.9 * timeout_s) {
     start();
   }
 
@@ -138,8 +149,8 @@ class CommandProgram : public Program {
 
  private:
   void start() {
-    conversation_ = std::make_unique<Conversation>(spec_);
-    const std::optional<std::string> greeting = conversation_->listen();
+    conversation_ = std::make_unique<Conversation>(spec_, patience_s_);
+    const std::optional<std::string> greeting = conversation_->listen("'ready'");
     if (!greeting) {
       conversation_->fail("'ready'");
     }
@@ -152,12 +163,12 @@ class CommandProgram : public Program {
   double ask(const std::string& request) {
     const Stopwatch stopwatch;
     conversation_->say(request);
-    std::optional<std::string> answer = conversation_->listen();
+    std::optional<std::string> answer = conversation_->listen("a time");
     // A command may serve one request and exit.
     if (!answer && has_answered_ && conversation_->finish().succeeded()) {
       start();
       conversation_->say(request);
-      answer = conversation_->listen();
+      answer = conversation_->listen("a time");
     }
     if (!answer) {
       conversation_->fail("a time");
@@ -169,6 +180,7 @@ class CommandProgram : public Program {
   Problem problem_;
   ProcessSpec spec_;
   const SharedFiles& files_;
+  double patience_s_;
   std::unique_ptr<Conversation> conversation_;
   bool has_answered_ = false;
 };
@@ -176,8 +188,8 @@ class CommandProgram : public Program {
 }  // namespace
 
 std::unique_ptr<Program> start_command(const Problem& problem, const Plan& plan,
-                                       const SharedFiles& files) {
-  return std::make_unique<CommandProgram>(problem, plan, files);
+                                       const SharedFiles& files, double timeout_s) {
+  return std::make_unique<CommandProgram>(problem, plan, files, timeout_s);
 }
 
 }  // namespace gemmbench::command

@@ -9,6 +9,8 @@ namespace {
 /// Has no kernel of its own: a recipe's command does the work, on whatever hardware it likes.
 class CommandDevice : public Device {
  public:
+  explicit CommandDevice(double timeout_s) : timeout_s_(timeout_s) {}
+
   std::vector<std::string> kernels(const Problem& /*problem*/) override { return {}; }
   std::vector<std::string> convolution_kernels(const Problem& /*problem*/) override { return {}; }
 
@@ -26,13 +28,14 @@ class CommandDevice : public Device {
 
   std::unique_ptr<Program> load(const Problem& problem, const Plan& plan,
                                 Facts& /*facts*/) override {
-    return start_command(problem, plan, files_);
+    return start_command(problem, plan, files_, timeout_s_);
   }
 
   void* allocate(int64_t bytes) override { return files_.allocate(bytes); }
   void release(void* address) override { files_.release(address); }
 
  private:
+  double timeout_s_;
   SharedFiles files_;
 };
 
@@ -48,9 +51,8 @@ class CommandBackend : public Backend {
             {.id = "none", .name = "no device", .target = target, .mode = Mode::compile_only}};
   }
 
-  std::unique_ptr<Device> open(const BackendOptions& /*options*/,
-                               const std::string& /*id*/) override {
-    return std::make_unique<CommandDevice>();
+  std::unique_ptr<Device> open(const BackendOptions& options, const std::string& /*id*/) override {
+    return std::make_unique<CommandDevice>(options.timeout_s);
   }
 };
 

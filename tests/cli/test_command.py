@@ -102,6 +102,12 @@ def test_a_fault_gets_its_verdict_and_no_speed(run, fault, status, message):
     assert message in outcome.case["message"] and "time_s" not in outcome.case
 
 
+def test_a_command_that_greets_on_the_wrong_descriptor_is_told_so(run):
+    case = run("--timeout", 3, command=["sh", "-c", "echo ready; read -r line <&3"]).case
+    assert case["status"] == "timeout"
+    assert "descriptor 3" in case["message"] and "it last printed: ready" in case["message"]
+
+
 def test_what_a_command_prints_does_not_disturb_it(run):
     outcome = run(
         "--verbose", "--until", "check", before_answer="print('chat' * 50000, flush=True)"
