@@ -15,7 +15,7 @@ class HipDevice : public CompilingDevice {
         hip_(std::move(hip)),
         stream_(hip_, ordinal),
         timer_(stream_, options.timeout_s),
-        rocblas_(info.mode),
+        rocblas_(hip_, info.mode),
         peak_(hip_, ordinal, info) {}
 
   std::vector<std::string> kernels(const Problem& problem) override {

@@ -4,7 +4,6 @@
 
 #include <cstring>
 
-#include "backends/rocm/hip_library.h"
 #include "backends/support/blas_mapping.h"
 
 namespace gemmbench::rocm {
@@ -12,7 +11,7 @@ namespace {
 
 constexpr const char* library_variable = "GEMMBENCH_ROCBLAS_LIBRARY";
 
-// Debian has no rocBLAS headers. These declarations have not changed since ROCm 5.
+// Debian 12 has no rocBLAS headers. These declarations have not changed since ROCm 5.
 enum Status {
   success = 0,
   not_implemented = 2,
@@ -134,7 +133,7 @@ class RocblasProgram : public gpu::StreamProgram {
 
 }  // namespace
 
-Rocblas::Rocblas(Mode mode) : mode_(mode) {}
+Rocblas::Rocblas(const HipLibrary& hip, Mode mode) : hip_(hip), mode_(mode) {}
 
 Rocblas::~Rocblas() = default;
 
@@ -156,9 +155,21 @@ Rocblas::Library& Rocblas::library() {
 Plan Rocblas::plan(const Problem& problem, const std::string& target, Facts& facts) {
   require_types(problem);
   map_to_blas(problem);
+  if (problem.batch > INT32_MAX) {
+    throw Unsupported("rocBLAS takes a batch below 2^31");
+  }
   std::array<char, 256> version{};
   library().call("rocblas_get_version_string", version.data(), version.size());
   facts.text("kernel_version", version.data());
+  // The look-up goes on to the libraries that it depends on. Our stream and buffers would mean
+  // nothing to another HIP.
+  if (auto* its_own = library().file.find<decltype(::hipStreamCreate)>("hipStreamCreate");
+      its_own != nullptr && its_own != hip_.hipStreamCreate) {
+    throw Unsupported(
+        fmt::format("rocBLAS {} is linked to another HIP library than the one in use; set {} to a "
+                    "rocBLAS of the same ROCm",
+                    version.data(), library_variable));
+  }
   // The same matrix cores as in tiled.toml, and so the same contract.
   const bool narrow = info(problem.a.type.element).bits == 16;
   return {.kernel = std::string(rocblas_name),

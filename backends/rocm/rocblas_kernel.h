@@ -3,6 +3,7 @@
 #include <memory>
 #include <string>
 
+#include "backends/rocm/hip_library.h"
 #include "backends/support/gpu/plan_program.h"
 
 namespace gemmbench::rocm {
@@ -12,7 +13,7 @@ constexpr std::string_view rocblas_name = "rocblas";
 /// rocBLAS as a kernel. The library is opened when it is first asked for a plan.
 class Rocblas {
  public:
-  explicit Rocblas(Mode mode);
+  Rocblas(const HipLibrary& hip, Mode mode);
   ~Rocblas();
 
   /// Throws Unsupported if the library is absent, or has no call for the problem.
@@ -24,6 +25,7 @@ class Rocblas {
  private:
   Library& library();
 
+  const HipLibrary& hip_;
   Mode mode_;
   std::unique_ptr<Library> library_;
 };

@@ -144,6 +144,16 @@ def test_rocblas_is_called_as_blas_defines_it(rocm, source, tmp_path, require_to
     assert "emulator" in rocm("--kernel=rocblas", "--shape=5x6x7").case["message"]
 
 
+def test_a_rocblas_of_another_hip_gets_no_stream_of_ours(rocm, source, tmp_path, require_tool):
+    library = tmp_path / "librocblas.so"
+    build = [require_tool("cc"), "-shared", "-fPIC", source / "tests/cli/host_rocblas.c"]
+    (tmp_path / "hip.c").write_text("int hipStreamCreate(void** stream) { return !stream; }")
+    subprocess.run([*build, tmp_path / "hip.c", "-o", library], check=True)
+    other = {"GEMMBENCH_ROCBLAS_LIBRARY": str(library)}
+    case = rocm("--kernel=rocblas", "--shape=5x6x7", env=other).case
+    assert case["status"] == "unsupported" and "another HIP library" in case["message"]
+
+
 @pytest.mark.full
 @pytest.mark.parametrize("catalog", ["gemma", "mx", "layouts"])
 @pytest.mark.parametrize("target", TARGETS)
