@@ -23,6 +23,9 @@ void vet_settings(const Plan& plan) {
     if (std::ranges::count(known, key) == 0) {
       throw InputError(fmt::format("{}: {}", plan.kernel, unknown_name("setting", key, known)));
     }
+    if (key == "dpas" && value != "0" && value != "1") {
+      throw InputError(fmt::format("the setting dpas is true or false, not '{}'", value));
+    }
   }
 }
 

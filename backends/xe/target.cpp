@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <vector>
 
 #include "harness/gemm/errors.h"
@@ -57,7 +58,23 @@ std::string_view name_by_pci_id(uint32_t id) {
 }  // namespace
 
 Target find_target(std::string_view name) {
-  const std::string wanted = name.empty() ? "pvc" : to_lower(name);
+  // ocloc has more than one name for these.
+  static const std::map<std::string, std::string> aliases = {{"", "pvc"},
+                                                             {"dg2", "acm-g10"},
+                                                             {"dg2-g10", "acm-g10"},
+                                                             {"ats-m150", "acm-g10"},
+                                                             {"dg2-g11", "acm-g11"},
+                                                             {"ats-m75", "acm-g11"},
+                                                             {"dg2-g12", "acm-g12"},
+                                                             {"tgl", "tgllp"},
+                                                             {"mtl", "mtl-u"},
+                                                             {"bmg-g21", "bmg"},
+                                                             {"lnl-m", "lnl"},
+                                                             {"ptl-h", "ptl"}};
+  std::string wanted = to_lower(name);
+  if (aliases.contains(wanted)) {
+    wanted = aliases.at(wanted);
+  }
   std::vector<std::string> names;
   for (const Row& row : table()) {
     if (row.target.name == wanted) {

@@ -44,7 +44,7 @@ DeviceInfo describe_hardware(const BackendOptions& options, const Gpu& gpu, size
                     .memory_bytes = gpu.memory_bytes,
                     .cache_bytes = gpu.cache_bytes,
                     .compute_units = gpu.xe_cores};
-  if (!options.target.empty() && to_lower(options.target) != gpu.target.name) {
+  if (!options.target.empty() && find_target(options.target).name != gpu.target.name) {
     device.problem = fmt::format("it is {}; for --target {}, use --device emulated or none",
                                  gpu.target.name, options.target);
   }

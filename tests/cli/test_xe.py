@@ -226,9 +226,30 @@ def test_a_plan_has_zeroed_workspaces_local_memory_and_launches_in_order(run_own
     assert case["status"] == "pass", case["message"]
 
 
-def test_a_target_newer_than_ocloc_is_checked_from_spirv(run_own):
-    case = run_own(NAIVE, "--target", "bmg")
-    assert (case["status"], case["target"]) == ("pass", "bmg")
+@pytest.mark.parametrize(
+    ("name", "target"),
+    [
+        ("bmg", "bmg"),
+        pytest.param("lnl-m", "lnl", marks=pytest.mark.full),
+        pytest.param("ptl", "ptl", marks=pytest.mark.full),
+    ],
+)
+def test_a_target_newer_than_ocloc_is_checked_from_spirv(run_own, name, target):
+    case = run_own(NAIVE, "--target", name)
+    assert (case["status"], case["target"]) == ("pass", target)
+
+
+def test_dg2_is_the_arc_and_not_a_misspelt_dg1(run_own):
+    case = run_own(NAIVE, "--target", "DG2", device="none")
+    assert (case["status"], case["target"], case["launches"]) == ("compiled", "acm-g10", 1)
+
+
+def test_a_bundle_made_with_no_device_loads_through_intels_driver(xe, gemmbench):
+    problem = ["--shape", "5x6x7"]
+    assert gemmbench("bundle", "--backend", "xe", *problem, "--output", "b").status == 0
+    case = xe(*problem, "--bundle", "b", "--until", "load", device="0", env=CAPTURE).case
+    assert (case["status"], case["binary_source"]) == ("compiled", "bundle")
+    assert case["load_s"] > 0
 
 
 def test_the_hardware_path_loads_through_intels_driver(run_own, zebin):
