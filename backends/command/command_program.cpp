@@ -70,7 +70,7 @@ class Conversation {
     }
     pass_on_output();
     const size_t end = std::min(heard_.find('\n'), longest_line);
-    const std::string line(trim(std::string_view(heard_).substr(0, end)));
+    std::string line(trim(std::string_view(heard_).substr(0, end)));
     heard_.erase(0, end + 1);
     if (constexpr std::string_view refusal = "unsupported"; line.starts_with(refusal)) {
       throw Unsupported("the command declines" + line.substr(refusal.size()));

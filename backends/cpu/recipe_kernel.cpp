@@ -78,7 +78,7 @@ class Call {
   Launch launch_;
   void (*entry_)();
   std::vector<ffi_type*> types_;
-  ffi_cif interface_{};  ///< points into `types_`
+  ffi_cif interface_{.abi = FFI_DEFAULT_ABI};  ///< points into `types_`
 };
 
 class RecipeProgram : public Program {

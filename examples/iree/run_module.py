@@ -23,7 +23,7 @@ device = config.device
 module = rt.VmModule.mmap(config.vm_instance, module_file)
 context = rt.VmContext(config.vm_instance, [*config.default_vm_modules, module])
 gemm = module.lookup_function("gemm")
-# The CPU's threads work on gemmbench's own memory. Any other driver gets copies, which are not timed.
+# The CPU's threads work on gemmbench's own memory. Other drivers get copies, which are not timed.
 in_place = driver == "local-task"
 mapped = functools.cache(np.memmap)
 

@@ -10,11 +10,11 @@
 #include <time.h>
 
 /* What `load` is given is valid only during the call, so the program keeps copies. */
-typedef struct program {
+typedef struct Program {
   int64_t batch, m, n, k;
   gb_operand a, b, c;
   float alpha, beta;
-} program;
+} Program;
 
 static gb_status fail(gb_status status, const char* why, const gb_reply* reply) {
   reply->message(reply->context, why);
@@ -62,11 +62,11 @@ static gb_status load(void* device, const gb_problem* problem, const gb_plan* pl
                       void** loaded, const gb_reply* reply) {
   (void)device;
   (void)planned;
-  program* p = malloc(sizeof *p);
+  Program* p = malloc(sizeof *p);
   if (p == NULL) {
     return fail(GB_OUT_OF_MEMORY, "no memory for the program", reply);
   }
-  *p = (program){.batch = problem->batch,
+  *p = (Program){.batch = problem->batch,
                  .m = problem->m,
                  .n = problem->n,
                  .k = problem->k,
@@ -79,7 +79,7 @@ static gb_status load(void* device, const gb_problem* problem, const gb_plan* pl
   return GB_OK;
 }
 
-static void multiply(const program* p, const float* a, const float* b, float* c) {
+static void multiply(const Program* p, const float* a, const float* b, float* c) {
   for (int64_t i = 0; i < p->m; ++i) {
     for (int64_t j = 0; j < p->n; ++j) {
       float sum = 0;
@@ -103,7 +103,7 @@ static double seconds_now(void) {
 static gb_status launch(void* loaded, const gb_addresses* sets, size_t count, double* seconds,
                         const gb_reply* reply) {
   (void)reply;
-  const program* p = loaded;
+  const Program* p = loaded;
   for (size_t set = 0; set < count; ++set) {
     const float* a = sets[set].slots[GB_A];
     const float* b = sets[set].slots[GB_B];

@@ -35,6 +35,7 @@ file(CONFIGURE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/version.cpp
      CONTENT "namespace gemmbench { extern const char* const version = \"${PROJECT_VERSION}\"; }\n")
 target_sources(gemmbench PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/version.cpp)
 # CLI11 is large and runs once.
-set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O1)
+set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O1
+                                                        SKIP_PRECOMPILE_HEADERS ON)
 add_dependencies(product gemmbench)
 install(TARGETS gemmbench RUNTIME DESTINATION bin)

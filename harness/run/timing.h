@@ -28,8 +28,8 @@ struct Samples {
   void add(std::span<const double> times);
 };
 
-/// Launches until the time of a launch has stopped drifting, as a GPU's clock does when work begins,
-/// or for `limit_s` of wall time.
+/// Launches until the time of a launch has stopped drifting, as a GPU's clock does when work
+/// begins, or for `limit_s` of wall time.
 void warm_up(const Sampler& sampler, double limit_s);
 
 /// Samples until the median is tight or `budget_s` of wall time is spent, and at least twice.
