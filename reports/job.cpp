@@ -49,6 +49,11 @@ double unix_seconds(const std::string& date) {
              : NAN;
 }
 
+bool is_utc_date(const std::string& date) {
+  return RE2::FullMatch(date, R"(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ)") &&
+         !std::isnan(unix_seconds(date));
+}
+
 std::string short_hash(std::string_view text) {
   return fmt::format("{:016x}", XXH3_64bits(text.data(), text.size()));
 }

@@ -19,6 +19,9 @@ std::string label_of(const RunInfo& info, const std::string& key);
 /// When a run began, in Unix time; NaN if its date cannot be read.
 double unix_seconds(const std::string& date);
 
+/// Whether it is a date as runs record it, 2027-01-31T02:00:00Z, and so sorts as text.
+bool is_utc_date(const std::string& date);
+
 /// 16 hexadecimal digits.
 std::string short_hash(std::string_view text);
 

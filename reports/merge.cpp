@@ -101,6 +101,10 @@ Run merged_shards(const std::vector<const NamedRun*>& shards, std::vector<std::s
           "{} and {} are not shards of one run: their problems or numbers of shards differ",
           first.file, shard->file));
     }
+    if (label_of(info, "commit") != label_of(first.run.info, "commit")) {
+      throw InputError(fmt::format("{} and {} are not shards of one run: their commits differ",
+                                   first.file, shard->file));
+    }
     newest[info.shard] = &shard->run;
   }
   std::vector<int64_t> missing;
@@ -150,6 +154,14 @@ Merged merge_runs(std::vector<NamedRun> runs) {
   }
   std::ranges::stable_sort(whole, {}, [](const Run* run) { return run->info.date; });
   merged.run = united(whole);
+  std::map<std::string, int64_t> sizes;  // A file may be given twice.
+  for (const Run* run : whole) {
+    sizes[run->info.id] = std::ssize(run->results);
+  }
+  merged.replaced = -std::ssize(merged.run.results);
+  for (const auto& [id, size] : sizes) {
+    merged.replaced += size;
+  }
   return merged;
 }
 

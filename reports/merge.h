@@ -21,11 +21,13 @@ struct Merged {
   Run run;
   /// What it lacks, such as "shard 2/4 is missing". Empty if it is whole.
   std::vector<std::string> gaps;
+  /// Results that gave way to another of the same case, in a newer run.
+  int64_t replaced = 0;
 };
 
 /// One run from shards, in their selection's order, and from whole runs, such as those of other
 /// machines. Where two have the same case, the newer one's result stands. Throws an InputError for
-/// shards of one job that split different selections.
+/// shards of one job that split different selections, or are of different commits.
 Merged merge_runs(std::vector<NamedRun> runs);
 
 }  // namespace gemmbench

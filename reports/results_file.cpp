@@ -9,6 +9,7 @@
 
 #include "harness/gemm/errors.h"
 #include "harness/gemm/result_json.h"
+#include "reports/job.h"
 #include "reports/series.h"
 
 namespace gemmbench {
@@ -143,7 +144,11 @@ std::string results_json(const Run& run) {
 Run parse_results(std::string_view text, const std::string& name) {
   try {
     check_depth(text);
-    return run_from_json(Json::parse(text));
+    Run run = run_from_json(Json::parse(text));
+    if (run.info.id.empty()) {  // as from a script that converts another tool's results
+      run.info.id = short_hash(results_json(run));
+    }
+    return run;
   } catch (const Json::exception& error) {
     const std::string_view what = error.what();  // "[json.exception.KIND] cause"
     throw InputError(

@@ -16,6 +16,12 @@ std::string conditions(const Result& result) {
                      result.cache == "warm" ? "/warm" : "");
 }
 
+/// A part of a processor counts as another device.
+std::string thread_count(const Result& result) {
+  const auto found = result.extra.find(threads_figure);
+  return found == result.extra.end() ? "" : fmt::format("/threads={:.0f}", found->second);
+}
+
 }  // namespace
 
 std::string series_kernel(const Result& result) {
@@ -23,9 +29,9 @@ std::string series_kernel(const Result& result) {
 }
 
 std::string series_key(const Result& result) {
-  return fmt::format("{}|{}|{}|{}|{}{}|{}", result.backend, result.device, result.target,
-                     to_string(result.mode), series_kernel(result), conditions(result),
-                     to_case(result.workload.problem));
+  return fmt::format("{}|{}{}|{}|{}|{}{}|{}", result.backend, result.device, thread_count(result),
+                     result.target, to_string(result.mode), series_kernel(result),
+                     conditions(result), to_case(result.workload.problem));
 }
 
 std::string series_key_on_any_device(const Result& result) {
@@ -45,7 +51,7 @@ std::string series_name(const Result& result) {
       result.workload.name,
       to_string(problem.shape()),
       types_of(problem),
-      layout_of(problem) + conditions(result),
+      layout_of(problem) + conditions(result) + thread_count(result),
       problem_details(problem),
       std::string(result.mode == Mode::hardware ? "" : to_string(result.mode))};
   std::erase(parts, "");

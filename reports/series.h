@@ -7,6 +7,9 @@
 
 namespace gemmbench {
 
+/// The figure in `extra` of a case that ran on another number of threads than the host has.
+constexpr const char* threads_figure = "threads";
+
 /// What makes results of different runs the same measurement: the problem, backend, device, target,
 /// mode and kernel, prepacking and a warm cache.
 ///

@@ -24,9 +24,10 @@ case ${NIGHTLY_STEP-} in
       --job-name=gemmbench-report --output="$NIGHT/report.log" "$0"
     ;;
   shard)
-    # With --resume, a job that Slurm requeues repeats nothing.
+    # With --resume, a job that Slurm requeues repeats nothing. The label keeps it from resuming
+    # what was killed on another night.
     "$gemmbench" "$@" --shard "$SLURM_ARRAY_TASK_ID/$shards" --resume \
-      --output "$NIGHT/shard-$SLURM_ARRAY_TASK_ID.json"
+      --label "night=${NIGHT##*/}" --output "$NIGHT/shard-$SLURM_ARRAY_TASK_ID.json"
     ;;
   report)
     status=0

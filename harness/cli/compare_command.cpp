@@ -23,6 +23,9 @@ namespace {
 int compare_files(const std::vector<std::string>& files, double tolerance) {
   const Run before = read_results(files[0]);
   const Run after = read_results(files[1]);
+  if (before.results.empty()) {
+    throw InputError(fmt::format("{} has no cases, so there is nothing to compare", files[0]));
+  }
   const std::vector<Finding> findings = compare_runs(before, after, tolerance);
   fmt::print("{}", findings_markdown(findings, fmt::format("From {} ({} cases) to {} ({} cases).",
                                                            files[0], before.results.size(),
@@ -51,6 +54,7 @@ struct Side {
 struct Row {
   std::string cells;
   bool regressed = false;
+  bool compared = false;
 };
 
 Row compare_in_rounds(std::span<const std::unique_ptr<Side>> sides, size_t index, int rounds,
@@ -80,7 +84,7 @@ Row compare_in_rounds(std::span<const std::unique_ptr<Side>> sides, size_t index
                       format_seconds(summarize(times[0]).median_s),
                       format_seconds(summarize(times[1]).median_s), ratio.median, ratio.low,
                       ratio.high, verdict),
-          ratio.low > 1 && ratio.median > 1 + tolerance};
+          ratio.low > 1 && ratio.median > 1 + tolerance, true};
 }
 
 int compare_sides(std::span<const std::unique_ptr<Side>> sides, std::span<const Workload> workloads,
@@ -89,6 +93,7 @@ int compare_sides(std::span<const std::unique_ptr<Side>> sides, std::span<const 
       "| Case | {} | {} | Second / first (95% interval) | The second is |\n|---|---|---|---|---|\n",
       markdown_text(sides[0]->name), markdown_text(sides[1]->name));
   bool regressed = false;
+  bool compared = false;
   for (size_t index = 0; index < workloads.size(); ++index) {
     const Problem& problem = workloads[index].problem;
     const Row row = compare_in_rounds(sides, index, rounds, tolerance);
@@ -98,8 +103,9 @@ int compare_sides(std::span<const std::unique_ptr<Side>> sides, std::span<const 
     fmt::print("| {} | {}\n", markdown_text(trim(name)), row.cells);
     std::fflush(stdout);
     regressed = regressed || row.regressed;
+    compared = compared || row.compared;
   }
-  return regressed ? exit_failure : exit_success;
+  return regressed || !compared ? exit_failure : exit_success;
 }
 
 }  // namespace
@@ -127,6 +133,9 @@ int compare_command(CommandLine& line) {
   contenders.insert(contenders.end(), settings.kernels.begin(), settings.kernels.end());
   settings.kernels.clear();
   if (files.size() == 2 && contenders.empty()) {
+    if (!selection.filter.empty()) {
+      throw InputError("two files are compared whole; --filter selects problems to run");
+    }
     return compare_files(files, tolerance);
   }
 

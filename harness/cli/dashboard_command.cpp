@@ -20,7 +20,7 @@ int dashboard_command(CommandLine& line) {
     throw InputError(fmt::format("cannot write {}: the page's name must end in .html", output));
   }
   check_replaceable(output);
-  replace_file(output, history_html(*open_source(files)));
+  replace_file(output, make_dashboard(*open_source(files)).html);
   fmt::print("Wrote {}\n", output);
   return exit_success;
 }

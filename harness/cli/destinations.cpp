@@ -1,8 +1,12 @@
 #include "harness/cli/destinations.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <filesystem>
 
 #include "harness/cli/note.h"
+#include "harness/gemm/errors.h"
 #include "reports/exporter/push.h"
 #include "reports/history/history.h"
 #include "reports/output.h"
@@ -17,6 +21,18 @@ void add_destination_options(CommandLine& line, Destinations& to) {
   line.option("--push", "URL", "Send the metrics to this Pushgateway", to.push);
 }
 
+void refuse_to_replace(const std::vector<std::string>& inputs, std::string_view option,
+                       const std::vector<std::string>& outputs) {
+  for (const std::string& output : outputs) {
+    for (const std::string& input : inputs) {
+      if (std::error_code absent; std::filesystem::equivalent(input, output, absent)) {
+        throw InputError(
+            fmt::format("--output {} would replace the file of {}; name another", output, option));
+      }
+    }
+  }
+}
+
 void check_destinations(const Destinations& to) {
   std::ranges::for_each(to.outputs, check_output);
   if (!to.push.empty()) {
@@ -24,6 +40,7 @@ void check_destinations(const Destinations& to) {
   }
   if (!to.history.empty()) {
     History(to.history, History::Access::create).check_writable();
+    refuse_to_replace({to.history}, "--history", to.outputs);
   }
 }
 

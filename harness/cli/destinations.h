@@ -21,6 +21,10 @@ void add_destination_options(CommandLine& line, Destinations& to);
 /// Throws an InputError for one that cannot be written, before any work is spent.
 void check_destinations(const Destinations& to);
 
+/// Throws an InputError if an output is one of the `inputs`, which were given as `option`.
+void refuse_to_replace(const std::vector<std::string>& inputs, std::string_view option,
+                       const std::vector<std::string>& outputs);
+
 /// Tries every destination even if one fails, and returns the failures. The history and the
 /// Pushgateway get only a whole run: to them, a case that is not there has vanished.
 std::vector<std::string> deliver(const Destinations& to, const Run& run);

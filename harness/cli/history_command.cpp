@@ -2,6 +2,8 @@
 #include <re2/re2.h>
 
 #include "harness/cli/commands.h"
+#include "harness/cli/destinations.h"
+#include "harness/cli/note.h"
 #include "harness/gemm/errors.h"
 #include "harness/gemm/text.h"
 #include "reports/atomic_file.h"
@@ -37,13 +39,21 @@ int add(const HistoryArguments& given) {
     } catch (const InputError& error) {
       throw InputError(fmt::format("cannot add {}: {}", file, error.what()));
     }
+    if (std::ssize(run.results) < run.info.planned_cases) {
+      print_note(fmt::format("{} has only {} of its {} cases; the others count as vanished", file,
+                             run.results.size(), run.info.planned_cases));
+    }
   }
   return exit_success;
 }
 
 int check(const HistoryArguments& given) {
   History history(given.database, History::Access::existing);
+  refuse_to_replace({given.database}, "the history", {given.output});
   const Review state = review(history);
+  if (state.index.runs.empty()) {
+    throw InputError(fmt::format("{} has no runs, so nothing was checked", given.database));
+  }
   const std::string summary = findings_markdown(state.findings, describe(state));
   fmt::print("{}", summary);
   if (!given.output.empty()) {
@@ -112,6 +122,19 @@ constexpr auto actions = std::to_array<Action>({{"add", add, SIZE_MAX},
                                                 {"list", list, 0},
                                                 {"show", show, 1}});
 
+void refuse_unused(const HistoryArguments& given, const Action& action) {
+  const std::string_view name = action.name;
+  if (given.rest.size() > action.most_arguments) {
+    throw InputError(fmt::format("unexpected argument '{}'; see --help", given.rest.back()));
+  }
+  if (!given.output.empty() && name != "check") {
+    throw InputError("--output is only for history check");
+  }
+  if ((!given.filter.empty() || !given.reason.empty()) && name != "accept") {
+    throw InputError("--filter and --reason are only for history accept");
+  }
+}
+
 }  // namespace
 
 int history_command(CommandLine& line) {
@@ -142,10 +165,8 @@ int history_command(CommandLine& line) {
   given.rest.assign(words.begin() + 2, words.end());
   std::vector<std::string> names;
   for (const Action& action : actions) {
-    if (words[0] == action.name && given.rest.size() > action.most_arguments) {
-      throw InputError(fmt::format("unexpected argument '{}'; see --help", given.rest.back()));
-    }
     if (words[0] == action.name) {
+      refuse_unused(given, action);
       return action.run(given);
     }
     names.emplace_back(action.name);

@@ -1,9 +1,8 @@
 #include "harness/cli/history_source.h"
 
-#include <fmt/format.h>
-
 #include "harness/gemm/errors.h"
 #include "harness/gemm/text.h"
+#include "reports/dashboard/page.h"
 #include "reports/results_file.h"
 
 namespace gemmbench {
@@ -22,12 +21,7 @@ std::unique_ptr<History> open_source(const std::vector<std::string>& files) {
   }
   auto history = std::make_unique<History>();
   for (const std::string& file : files) {
-    const Run run = read_results(file);
-    try {
-      history->add(run);
-    } catch (const InputError& error) {
-      throw InputError(fmt::format("{}: {}", file, error.what()));
-    }
+    add_to_show(*history, read_results(file));
   }
   return history;
 }

@@ -42,6 +42,15 @@ int report_command(CommandLine& line) {
     runs.push_back({file, read_results(file)});
   }
   const Merged merged = merge_runs(std::move(runs));
+  if (merged.replaced > 0) {
+    const std::string overlap = fmt::format(
+        "these runs have cases in common: {} older results are left out", merged.replaced);
+    if (!to.history.empty()) {
+      throw InputError(overlap + ". To keep each as a run of its own, use `history add`");
+    }
+    refuse_to_replace(files, "one of these runs", to.outputs);
+    print_note(overlap);
+  }
   check_destinations(to);
   if (to.outputs.empty() && to.history.empty() && to.push.empty()) {
     print_table(merged.run);

@@ -1,13 +1,16 @@
 #include "harness/cli/run_info.h"
 
 #include <fmt/chrono.h>
+#include <omp.h>
 #include <sys/utsname.h>
 
+#include <filesystem>
 #include <random>
 
 #include "backends/support/processor.h"
 #include "harness/cli/commands.h"
 #include "reports/exporter/push.h"
+#include "reports/series.h"
 
 namespace gemmbench {
 
@@ -15,6 +18,11 @@ RunInfo describe_run(const CommandLine& line, const RunOptions& options) {
   std::random_device random;
   utsname machine{};
   uname(&machine);
+  // CI's own variables put a token in the repository's URL.
+  auto labels = options.labels;
+  for (auto& [key, value] : labels) {
+    value = without_credentials(value);
+  }
   return {.id = fmt::format("{:08x}{:08x}", random(), random()),
           .date = fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr))),
           .version = version,
@@ -23,7 +31,22 @@ RunInfo describe_run(const CommandLine& line, const RunOptions& options) {
           .cpu = processor_name(),
           .threads = options.settings.options.threads,
           .seed = static_cast<int64_t>(options.settings.check.seed),
-          .labels = options.labels};
+          .labels = std::move(labels)};
+}
+
+void mark_series(const RunSettings& settings, Result& result) {
+  if (result.backend != default_backend) {
+    return;
+  }
+  if (settings.options.threads != omp_get_num_procs()) {
+    result.extra[threads_figure] = settings.options.threads;
+  }
+  if (!settings.options.library.empty() && result.kernel == "library") {
+    // Without its folder and version, so that tonight's build continues last night's series.
+    const std::string file = std::filesystem::path(settings.options.library).filename();
+    result.kernel = fmt::format("library[file={}]", file.substr(0, file.find('.')));
+    result.default_kernel = false;
+  }
 }
 
 }  // namespace gemmbench

@@ -117,7 +117,7 @@ Run run_job(const CommandLine& line, RunOptions options, std::span<const Workloa
   std::vector<Result> planned_results;
   for (Case& planned : cases) {
     planned.result.rerun = rerun_command(line.program(), options.settings, planned);
-    planned_results.push_back(planned.result);
+    mark_series(options.settings, planned_results.emplace_back(planned.result));
   }
   run.info.planned_cases = std::ssize(cases);
   journal.restore(cases);
@@ -131,6 +131,7 @@ Run run_job(const CommandLine& line, RunOptions options, std::span<const Workloa
     if (sweep) {
       sweep->annotate(result);
     }
+    mark_series(options.settings, result);
     terminal.row(run.results.emplace_back(std::move(result)));
   };
   Shrinker shrinker(options.settings, [&](const Case& smaller) {

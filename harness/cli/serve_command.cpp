@@ -18,10 +18,11 @@ namespace gemmbench {
 namespace {
 
 struct Rendering {
-  explicit Rendering(History& history) : metrics(history), page(history_html(history)) {}
+  explicit Rendering(History& history)
+      : page(make_dashboard(history)), metrics(history, page.review) {}
 
+  Dashboard page;
   HistoryMetrics metrics;
-  std::string page;
 };
 
 /// What is served. It is rendered when its files change, never while a request waits.
@@ -57,7 +58,7 @@ class Site {
   Server::Page page() const {
     const std::scoped_lock lock(mutex_);
     Server::Page html{.content_type = "text/html; charset=utf-8"};
-    html.parts.emplace_back(rendering_, &rendering_->page);
+    html.parts.emplace_back(rendering_, &rendering_->page.html);
     return html;
   }
 

@@ -2,14 +2,21 @@
 
 #include <string>
 
-#include "reports/history/history.h"
+#include "reports/history/review.h"
 
 namespace gemmbench {
 
-/// The dashboard: one HTML file that needs no other.
-std::string history_html(History& history);
+struct Dashboard {
+  std::string html;  ///< one file that needs no other
+  Review review;     ///< what it shows
+};
 
-/// The same for one run, even one that a history would refuse.
+Dashboard make_dashboard(History& history);
+
+/// Adds a run to a history that is only to be shown, even one that has no id or date.
+void add_to_show(History& history, Run run);
+
+/// The dashboard of one run.
 std::string results_html(const Run& run);
 
 }  // namespace gemmbench

@@ -9,7 +9,6 @@
 #include "harness/gemm/result_columns.h"
 #include "harness/gemm/result_json.h"
 #include "reports/dashboard/packed_column.h"
-#include "reports/history/review.h"
 #include "reports/job.h"
 #include "reports/series.h"
 #include "reports/summary.h"
@@ -201,9 +200,9 @@ void add_latest(History& history, const Review& state, const std::vector<Trend>&
 
 }  // namespace
 
-std::string page_data(History& history) {
+std::string page_data(History& history, Review& state) {
   std::vector<Trend> trends;
-  const Review state = review(history, [&](size_t run, const Point& point, const auto& levels) {
+  state = review(history, [&](size_t run, const Point& point, const auto& levels) {
     trends.resize(std::max(trends.size(), point.series + 1));
     trends[point.series].add(run, point, levels);
   });

@@ -6,7 +6,6 @@
 #include <ranges>
 
 #include "reports/gauge.h"
-#include "reports/history/review.h"
 #include "reports/job.h"
 #include "reports/prometheus.h"
 
@@ -34,8 +33,7 @@ prometheus::MetricFamily regression_family(const Review& review) {
 
 }  // namespace
 
-HistoryMetrics::HistoryMetrics(History& history) {
-  const Review state = review(history);
+HistoryMetrics::HistoryMetrics(History& history, const Review& state) {
   std::vector<Run> runs;
   for (const size_t run : std::views::reverse(state.latest_runs)) {
     const RunInfo& info = runs.emplace_back(history.load(state.index.runs[run])).info;

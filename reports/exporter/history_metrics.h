@@ -3,7 +3,7 @@
 #include <map>
 #include <string>
 
-#include "reports/history/history.h"
+#include "reports/history/review.h"
 
 namespace gemmbench {
 
@@ -11,7 +11,7 @@ namespace gemmbench {
 class HistoryMetrics {
  public:
   /// Takes the latest result of each series that is still run, and the changes that stand.
-  explicit HistoryMetrics(History& history);
+  HistoryMetrics(History& history, const Review& state);
 
   const std::string& results() const { return results_; }
   /// What changes from scrape to scrape: the age of each suite's results, and `is_current`, which

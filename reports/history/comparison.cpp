@@ -27,6 +27,15 @@ std::string differences(const Result& before, const Result& after) {
   return fmt::format("{}", fmt::join(changed, "; "));
 }
 
+Level status_level(const Result& before, const Result& after) {
+  if (is_good(after.status)) {
+    return is_good(before.status) || leaves_unchecked(before.status, after.status)
+               ? Level::normal
+               : Level::improved;
+  }
+  return is_good(before.status) && after.expected.empty() ? Level::alert : Level::normal;
+}
+
 void compare_cases(const Result& before, const Result& after, double tolerance,
                    std::vector<Finding>& findings) {
   const auto report = [&](Level level, std::string_view subject, const std::string& change) {
@@ -37,9 +46,8 @@ void compare_cases(const Result& before, const Result& after, double tolerance,
     report(Level::alert, "presence",
            fmt::format("fell back from {} to {}", to_string(before.mode), to_string(after.mode)));
   }
-  if (is_good(before.status) != is_good(after.status)) {
-    const Level if_worse = after.expected.empty() ? Level::alert : Level::normal;
-    report(is_good(after.status) ? Level::improved : if_worse, "status",
+  if (before.status != after.status) {
+    report(status_level(before, after), "status",
            fmt::format("{} -> {}", to_string(before.status), to_string(after.status)));
   }
   const Figures old = figures_of(before);
@@ -62,12 +70,24 @@ void compare_cases(const Result& before, const Result& after, double tolerance,
 }  // namespace
 
 std::vector<Finding> compare_runs(const Run& before, const Run& after, double tolerance) {
-  std::map<std::string, const Result*> later;
-  for (const Result& result : after.results) {
-    later.try_emplace(series_key(result), &result);
-    later.try_emplace(series_key_on_any_device(result), &result);
+  std::set<std::string> earlier;
+  for (const Result& result : before.results) {
+    earlier.insert({series_key(result), series_key_on_any_device(result)});
   }
   std::vector<Finding> findings;
+  std::map<std::string, const Result*> later;
+  for (const Result& result : after.results) {
+    const bool is_first = later.try_emplace(series_key(result), &result).second;
+    // A device that both runs have does not stand in for one that has gone.
+    if (!earlier.contains(series_key(result))) {
+      later.try_emplace(series_key_on_any_device(result), &result);
+    }
+    if (is_first && !earlier.contains(series_key_on_any_device(result)) &&
+        is_failure(result.status) && result.expected.empty()) {
+      findings.push_back({Level::normal, series_name(result), result.device, "status",
+                          fmt::format("new, and {}", to_string(result.status))});
+    }
+  }
   std::set<std::string> seen;
   for (const Result& result : before.results) {
     if (!seen.insert(series_key(result)).second) {

@@ -3,7 +3,6 @@
 #include <SQLiteCpp/SQLiteCpp.h>
 #include <SQLiteCpp/VariadicBind.h>
 #include <fmt/format.h>
-#include <re2/re2.h>
 #include <sqlite3.h>
 #include <zstd.h>
 
@@ -182,8 +181,9 @@ void History::check_writable() {
 
 bool History::add(const Run& run) {
   const RunInfo& info = run.info;
-  if (info.id.empty() || !RE2::FullMatch(info.date, R"(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ)")) {
-    throw InputError("a run needs a run_id, and a date such as 2027-01-31T02:00:00Z");
+  if (info.id.empty() || !is_utc_date(info.date)) {
+    throw InputError(fmt::format(
+        "a run needs a run_id, and a date such as 2027-01-31T02:00:00Z, not '{}'", info.date));
   }
   const std::string packed = compressed(results_json(run));
   return guarded([&] {

@@ -50,4 +50,9 @@ inline bool is_good(Status status) {
   return status == Status::pass || status == Status::compiled;
 }
 
+/// Whether a run stopped before the stage at which an earlier one failed, and so mends nothing.
+inline bool leaves_unchecked(Status before, Status after) {
+  return after == Status::compiled && before == Status::wrong;
+}
+
 }  // namespace gemmbench

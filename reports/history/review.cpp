@@ -13,6 +13,8 @@
 namespace gemmbench {
 namespace {
 
+constexpr double two_days_s = 2 * 86400;
+
 /// Where and on what a series ran once.
 struct Sighting {
   size_t run = 0;
@@ -32,6 +34,8 @@ struct Track {
   }
 
   int64_t nights = 0;
+  size_t first_run = 0;
+  bool has_one_host = true;
   Sighting last;
   double longest_gap_s = 0;
   Status status = Status::pass;
@@ -57,6 +61,7 @@ class Reviewer {
       tracks_.resize(index().series.size());
       run_seconds_.push_back(unix_seconds(index().runs[run].date));
       newest_of_job_[index().runs[run].job] = run;
+      newest_on_host_[{index().runs[run].job, index().runs[run].host}] = run;
       for (const Point& point : points) {
         const std::array<Level, measure_count> levels = observe(run, point);
         if (visit) {
@@ -76,15 +81,20 @@ class Reviewer {
     Track& track = tracks_[point.series];
     const Sighting now{run, point.setup};
     const Onset onset{track.nights == 0 ? now : track.last, now};
-    track.previous_status = track.nights == 0 ? point.status : track.status;
-    if (track.nights == 0 || is_good(point.status) != is_good(track.status)) {
+    const Status status =
+        leaves_unchecked(track.status, point.status) ? track.status : point.status;
+    track.first_run = track.nights == 0 ? run : track.first_run;
+    track.has_one_host =
+        track.has_one_host && index().runs[onset.before.run].host == index().runs[run].host;
+    track.previous_status = track.nights == 0 ? status : track.status;
+    if (track.nights == 0 || is_good(status) != is_good(track.status)) {
       track.status_onset = onset;
     }
     track.longest_gap_s =
         std::max(track.longest_gap_s, run_seconds_[run] - run_seconds_[onset.before.run]);
-    track.status = point.status;
+    track.status = status;
     track.expected = point.expected;
-    track.should_pass = track.should_pass || is_good(point.status);
+    track.should_pass = track.should_pass || is_good(status);
     track.retired = false;
     track.last = now;
     ++track.nights;
@@ -189,7 +199,6 @@ class Reviewer {
   /// The first run that should have had the series and has not, if there is one: the next of its
   /// own job or, once a regular series is long overdue, the newest of any.
   std::optional<size_t> missed_run(const Track& track) const {
-    constexpr double two_days_s = 2 * 86400;
     const auto& runs = index().runs;
     const std::string& job = runs[track.last.run].job;
     if (newest_of_job_.at(job) != track.last.run) {
@@ -197,18 +206,34 @@ class Reviewer {
                                runs.end(), job, &StoredRun::job) -
              runs.begin();
     }
-    const double absent_s = run_seconds_.back() - run_seconds_[track.last.run];
-    const bool is_regular = track.nights >= 3 && track.longest_gap_s > two_days_s / 4;
-    return is_regular && absent_s > std::max(two_days_s, 2 * track.longest_gap_s)
-               ? std::optional(runs.size() - 1)
-               : std::nullopt;
+    return is_regular(track) && is_overdue(track) ? std::optional(runs.size() - 1) : std::nullopt;
+  }
+
+  static bool is_regular(const Track& track) {
+    return track.nights >= 3 && track.longest_gap_s > two_days_s / 4;
+  }
+
+  bool is_overdue(const Track& track) const {
+    return run_seconds_.back() - run_seconds_[track.last.run] >
+           std::max(two_days_s, 2 * track.longest_gap_s);
+  }
+
+  /// Whether `other`, the same case on another device, is only another machine's run of the job.
+  bool runs_beside(size_t series, size_t other) const {
+    const Track& track = tracks_[series];
+    const StoredRun& last = index().runs[track.last.run];
+    return index().series[other].mode <= index().series[series].mode &&
+           newest_on_host_.at({last.job, last.host}) == track.last.run && !is_overdue(track);
   }
 
   /// `successor` is the same case on another device, if that has run since.
   void report_absence(size_t series, size_t missed, std::optional<size_t> successor) {
     const Track& track = tracks_[series];
     const StoredSeries& old = index().series[series];
-    if (!successor) {
+    // A machine that ran beside another has not moved there: it has stopped.
+    if (!successor || (is_regular(track) && track.has_one_host &&
+                       tracks_[*successor].first_run < track.last.run &&
+                       index().series[*successor].mode <= old.mode)) {
       report(series, Level::alert, "presence", "vanished",
              {track.last, {missed, track.last.setup}});
       return;
@@ -220,7 +245,8 @@ class Reviewer {
              fmt::format("fell back from {} to {}", to_string(old.mode), to_string(now.mode)),
              onset);
     } else if (missed == tracks_[*successor].last.run) {
-      report(series, Level::normal, "presence", "moved to " + now.device, onset);
+      report(series, Level::normal, "presence",
+             "moved to " + (now.device == old.device ? now.name : now.device), onset);
     }
   }
 
@@ -244,10 +270,12 @@ class Reviewer {
           return index().runs[seen.run].job == index().runs[track.last.run].job ? seen.run : 0;
         };
         const size_t newest = std::ranges::max_element(first, end, {}, rank)->second;
-        report_absence(
-            series, *missed,
-            tracks_[newest].last.run > track.last.run ? std::optional(newest) : std::nullopt);
-        continue;
+        const auto successor =
+            tracks_[newest].last.run > track.last.run ? std::optional(newest) : std::nullopt;
+        if (!successor || !runs_beside(series, *successor)) {
+          report_absence(series, *missed, successor);
+          continue;
+        }
       }
       latest.insert(track.last.run);
       review_.noise[series] = track.detectors[kernel_time].noise();
@@ -261,6 +289,7 @@ class Reviewer {
   std::vector<Track> tracks_;
   std::vector<double> run_seconds_;
   std::map<std::string, size_t> newest_of_job_;
+  std::map<std::pair<std::string, std::string>, size_t> newest_on_host_;
 };
 
 }  // namespace
@@ -271,9 +300,6 @@ Review review(History& history, const PointVisitor& visit) {
 
 std::string describe(const Review& review) {
   const Index& index = review.index;
-  if (index.runs.empty()) {
-    return "The history has no runs.";
-  }
   std::string text = fmt::format("{} series in {} run{}; the newest is of {}.",
                                  index.series.size() - 1, index.runs.size(),
                                  index.runs.size() == 1 ? "" : "s", describe(index.runs.back()));

@@ -32,6 +32,7 @@ using PointVisitor =
 Review review(History& history, const PointVisitor& visit = {});
 
 /// "412 series in 30 runs; the newest is of 2027-01-31 (abc123). 12 series are too noisy ..."
+/// There must be a run.
 std::string describe(const Review& review);
 
 }  // namespace gemmbench

@@ -43,8 +43,8 @@ def test_a_library_is_checked_and_never_replaced_by_a_fallback(gemmbench, librar
     cases = [f"--case=shape=19x67x96,types=c32,layout={layout}" for layout in ["hn", "jn"]]
     outcome = gemmbench("--library", library, *cases)
     assert [(case["kernel"], case["status"]) for case in outcome.cases] == [
-        ("library", "pass"),
-        ("library", "unsupported"),
+        (f"library[file={library.split('.')[0]}]", "pass"),
+        (f"library[file={library.split('.')[0]}]", "unsupported"),
     ]
 
 

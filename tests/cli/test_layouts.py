@@ -38,7 +38,7 @@ def test_a_real_blas_is_right_on_every_layout_that_is_handed_to_it(gemmbench):
 def test_what_a_library_refuses_falls_back_by_default(gemmbench):
     cases = ["--until=check", *(f"--case={case}" for case in [DENSE, *NOT_FOR_A_BLAS])]
     taken, *refused = gemmbench(*cases, "--library", openblas()).cases
-    assert (taken["status"], taken["kernel"]) == ("pass", "library")
+    assert (taken["status"], taken["kernel"]) == ("pass", "library[file=libopenblas]")
     for case, reason in zip(refused, NOT_FOR_A_BLAS.values(), strict=True):
         assert case["status"] == "unsupported"
         assert reason in case["message"]

@@ -21,7 +21,7 @@ def test_google_benchmark_compares_two_runs(gemmbench, tmp_path):
     )
     command = ["/usr/bin/python3", script, "--no-color", "benchmarks", "old.json", "new.json"]
     printed = subprocess.check_output(command, cwd=tmp_path, text=True)
-    change = re.search(r"cpu/default/8x8x8/f32,f32,f32/nt +(\S+)", printed)[1]
+    change = re.search(r"cpu/default/8x8x8/f32,f32,f32/nt\S* +(\S+)", printed)[1]
     assert abs(float(change) - (new / old - 1)) < 1e-3
 
 
