@@ -15,6 +15,28 @@ constexpr std::string_view archive_magic = "!<arch>\n";
 constexpr uint32_t llvm_section = 0xff000003;
 constexpr uint32_t spirv_section = 0xff000009;
 
+/// Intel's compilers take a module that ends early for one without kernels, or exit.
+void require_whole(std::string_view spirv) {
+  constexpr size_t header_bytes = 20;
+  constexpr uint32_t op_function = 54;
+  constexpr uint32_t op_function_end = 56;
+  bool after_function = false;
+  for (size_t at = header_bytes; at < spirv.size();) {
+    const auto first_word = read_record<uint32_t>(spirv, at);
+    const size_t bytes = size_t{4} * (first_word >> 16);
+    if (bytes == 0 || bytes > spirv.size() - at) {
+      after_function = false;
+      break;
+    }
+    const uint32_t op = first_word & 0xffff;
+    after_function = op == op_function_end || (after_function && op != op_function);
+    at += bytes;
+  }
+  if (!after_function) {
+    throw std::runtime_error("the SPIR-V is cut short or damaged, or holds no function");
+  }
+}
+
 void read_sections(Binary& binary) {
   const std::string_view bytes = binary.native;
   for (const auto& [name, section, header_offset] : elf_sections(bytes)) {
@@ -44,12 +66,17 @@ void read_sections(Binary& binary) {
 
 Binary::Binary(std::string bytes) {
   if (bytes.starts_with(spirv_magic)) {
+    require_whole(bytes);
     spirv = std::move(bytes);
     return;
   }
   native = std::move(bytes);
   if (native.starts_with(ELFMAG)) {
     read_sections(*this);
+    // The older format's wrapper has a type in the range that ELF leaves to processors.
+    if (metadata.empty() && read_record<Elf64_Ehdr>(native, 0).e_type < ET_LOPROC) {
+      throw std::runtime_error("the binary is an ELF file, but holds no Xe kernel");
+    }
   } else if (!native.starts_with(archive_magic)) {
     throw std::runtime_error("the binary is neither SPIR-V nor a native Xe binary");
   }
