@@ -43,11 +43,22 @@ void vet_launch(const Launch& launch, const Target& target) {
   }
 }
 
+/// Writing it slows the compiler, so it comes from the command that is not timed.
+void ask_for_assembly(Plan& plan, const std::string& script) {
+  for (CompileJob& job : plan.jobs) {
+    if (!job.command.empty() && job.command[0] == script && job.ir_command.empty()) {
+      job.ir_command = job.command;
+      job.ir_command.insert(job.ir_command.begin() + 1, "--assembly");
+    }
+  }
+}
+
 }  // namespace
 
 CompilingDevice::CompilingDevice(const BackendOptions& options, Target target,
                                  std::string ocloc_device)
     : data_dir_(options.data_dir),
+      keeps_(!options.keep_dir.empty()),
       target_(std::move(target)),
       ocloc_device_(std::move(ocloc_device)) {}
 
@@ -90,6 +101,9 @@ Plan CompilingDevice::plan(const Problem& problem, const Problem* /*stands_for*/
                                  {"ir", {"kernel.spvasm"}},
                                  {"device", {ocloc_device_}},
                                  {"sub_group", {sub_group}}});
+  if (keeps_) {
+    ask_for_assembly(draft, compile[0]);
+  }
   return draft;
 }
 

@@ -23,6 +23,7 @@ class CompilingDevice : public gpu::CompileOnlyDevice {
 
  private:
   std::filesystem::path data_dir_;
+  bool keeps_;
   Target target_;
   std::string ocloc_device_;
 };

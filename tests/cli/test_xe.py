@@ -179,6 +179,22 @@ def test_a_file_that_is_no_binary_is_named_as_such(run_own, tmp_path):
     assert "neither SPIR-V nor" in run_own(tmp_path / "k.spv", device="none")["message"]
 
 
+@pytest.mark.parametrize("end", [20, -4, -6])
+def test_spirv_that_is_cut_short_is_not_blamed_on_spills(run_own, spirv, tmp_path, end):
+    (tmp_path / "k.spv").write_bytes(spirv.read_bytes()[:end])
+    case = run_own(tmp_path / "k.spv", device="none")
+    assert case["status"] == "compile-error" and "cut short" in case["message"]
+
+
+def test_another_machines_elf_file_is_not_compiled(run_own, build):
+    case = run_own(build / "lib/gemmbench/xe.so", device="none")
+    assert case["status"] == "compile-error" and "holds no Xe kernel" in case["message"]
+
+
+def test_the_older_format_is_taken(run_own, prebuilt):
+    assert run_own(prebuilt("-device", "pvc"), device="none")["status"] == "compiled"
+
+
 def test_dpas_that_the_compiler_drops_is_a_compile_error(run_own, tmp_path):
     source = """
     __attribute__((intel_reqd_sub_group_size(16)))
@@ -187,6 +203,8 @@ def test_dpas_that_the_compiler_drops_is_a_compile_error(run_own, tmp_path):
       c[i] = intel_sub_group_bf16_bf16_matrix_mad_k16(a[i], b[i], c[i]);
     }"""
     assert run_own(source, "--keep", "kept", device="none")["matrix_instructions"] == 1
+    (assembly,) = tmp_path.glob("kept/*/kernel.s")
+    assert "dpas.8x8" in assembly.read_text()
     case = run_own(source, "--target", "acm-g10", device="none")
     assert case["status"] == "compile-error"
     assert "no DPAS instruction" in case["message"] and "sub-group size is 8" in case["message"]

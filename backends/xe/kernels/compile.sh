@@ -1,9 +1,11 @@
 #!/usr/bin/env bash
-# compile.sh DEVICE OUTPUT [OPTION...] SOURCE
+# compile.sh [--assembly] DEVICE OUTPUT [OPTION...] SOURCE
 #
 # Compiles OpenCL C, or a .spv file, to a zebin with its SPIR-V inside. It runs ocloc once for each
 # half of the compiler, so that their times are known apart, and the IR is there to be counted even
 # if the back end never finishes. For a device newer than ocloc, OUTPUT is the SPIR-V alone.
+#
+# With --assembly, in the folder of an earlier compile, it writes each kernel's listing instead.
 set -euo pipefail
 export LC_ALL=C
 
@@ -18,6 +20,11 @@ if [[ ${1-} == --version ]]; then
   exit
 fi
 
+assembly=false
+if [[ $1 == --assembly ]]; then
+  assembly=true
+  shift
+fi
 device=$1
 output=$2
 source=${*: -1}
@@ -32,6 +39,17 @@ for option in "-I$(dirname "$source")" "${@:3:$#-3}"; do
   fi
   options+=("$option")
 done
+
+if $assembly; then
+  # ocloc cannot disassemble a zebin, but its back end lists what it makes.
+  [[ -d native ]] || exit 0
+  mkdir dump
+  IGC_ShaderDumpEnable=1 IGC_DumpToCustomDir=$PWD/dump ocloc compile -spirv_input -file kernel.spv \
+    -device "$device" --format zebin -options "${options[*]}" -out_dir dump >/dev/null || true
+  find dump -name '*.asm' -print0 | sort -z | xargs -0 --no-run-if-empty cat >kernel.s
+  rm -r dump
+  exit
+fi
 
 # timed FIGURE ARGUMENT...: runs ocloc, and records how long it took if it succeeds.
 timed() {
