@@ -124,6 +124,13 @@ def test_a_bundle_for_two_targets_runs_on_each_without_a_compiler(gemmbench, roc
     assert refused.status == 2 and "gfx950" in refused.stderr
 
 
+def test_a_split_that_a_larger_gpu_would_bundle_is_offered_but_not_chosen(rocm):
+    # 128 blocks: fewer than the largest GPU has units, and more than this one's 48.
+    problem = ("--target=gfx1100", "--case=shape=16x8192x2048,types=f16", "--until=compile")
+    assert "SPLIT_K=1" in rocm(*problem).case["kernel"]
+    assert rocm(*problem, "--kernel=tiled[BM=16,SPLIT_K=4]").case["status"] == "compiled"
+
+
 def test_rocblas_is_called_as_blas_defines_it(rocm, source, tmp_path, require_tool):
     library = tmp_path / "librocblas.so"
     stand_in = source / "tests/cli/host_rocblas.c"
