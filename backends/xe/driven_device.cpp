@@ -136,7 +136,7 @@ class EmulatedDevice : public DrivenDevice {
  public:
   EmulatedDevice(const BackendOptions& options, const Target& target, const Gpu& emulator,
                  const std::optional<Gpu>& captured)
-      : DrivenDevice(options, target, target.name, emulator) {
+      : DrivenDevice(options, target, target.ocloc_name(), emulator) {
     if (captured) {
       captured_.emplace(*captured, wait_limit_s(options));
     }

@@ -57,6 +57,12 @@ std::string_view name_by_pci_id(uint32_t id) {
 
 }  // namespace
 
+std::string Target::ocloc_name() const {
+  static const std::map<std::string, std::string> longer = {
+      {"bmg", "bmg-g21"}, {"lnl", "lnl-m"}, {"ptl", "ptl-h"}};
+  return longer.contains(name) ? longer.at(name) : name;
+}
+
 Target find_target(std::string_view name) {
   // ocloc has more than one name for these.
   static const std::map<std::string, std::string> aliases = {{"", "pvc"},

@@ -18,11 +18,14 @@ struct Target {
   std::string capture_product;
   std::string capture_units;
 
+  /// What ocloc is told. Some of its releases know the newest devices by their long names only.
+  std::string ocloc_name() const;
+
   /// A register holds one 32-bit value of each lane.
   int register_bytes() const { return 4 * sub_group; }
 };
 
-/// By ocloc's name for it; pvc if `name` is empty. Throws an InputError for an unknown one.
+/// By any of its names; pvc if `name` is empty. Throws an InputError for an unknown one.
 Target find_target(std::string_view name);
 
 /// The target of a device, by its IP version or, if the driver gives none (0), its PCI id. One that

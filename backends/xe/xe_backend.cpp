@@ -67,7 +67,7 @@ class XeBackend : public Backend {
   std::unique_ptr<Device> open(const BackendOptions& options, const std::string& id) override {
     const Target target = find_target(options.target);
     if (id == "none") {
-      return std::make_unique<CompilingDevice>(options, target, target.name);
+      return std::make_unique<CompilingDevice>(options, target, target.ocloc_name());
     }
     if (id != "emulated") {
       return open_hardware(options, find_hardware().at(parse_integer(id, "--device")));
