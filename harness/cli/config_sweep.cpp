@@ -183,6 +183,7 @@ std::string ConfigSweep::describe_mismatches(const Problem& problem) const {
     }
   }
   std::vector<std::string> reasons;
+  reasons.reserve(lines_for.size());
   for (const auto& [reason, lines] : lines_for) {
     reasons.push_back(fmt::format("{}, {} ({} of {} configurations): {}", file_,
                                   describe_lines({lines.begin(), lines.end()}), lines.size(),
