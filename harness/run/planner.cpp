@@ -130,19 +130,17 @@ std::optional<std::string> Planner::recipe_of(const KernelName& choice, const Pr
 /// Throws Unsupported if the choice selects nothing for this problem.
 std::vector<Planner::Candidate> Planner::chosen_for(const Result& blank, const KernelName& choice) {
   const Problem& problem = blank.workload.problem;
-  std::vector<Candidate> candidates;
-  if (choice.is_recipe_file()) {
-    if (std::ranges::count(recipe(choice.base).backends(), to_lower(blank.backend)) == 0) {
-      throw Unsupported("the recipe is for another backend");
-    }
-    candidates = expand(choice.base, choice.base, problem);
-  } else {
-    candidates = offered_for(problem);
+  if (choice.is_recipe_file() &&
+      std::ranges::count(recipe(choice.base).backends(), to_lower(blank.backend)) == 0) {
+    throw Unsupported("the recipe is for another backend");
   }
   if (const auto file = recipe_of(choice, problem);
       file && recipe(*file).admits(choice.configuration())) {
+    offered_.insert(choice.shortened().base);
     return {{choice, *file}};
   }
+  std::vector<Candidate> candidates =
+      choice.is_recipe_file() ? expand(choice.base, choice.base, problem) : offered_for(problem);
   std::erase_if(candidates,
                 [&](const Candidate& candidate) { return !choice.selects(candidate.name); });
   if (candidates.empty()) {

@@ -93,13 +93,17 @@ class SectionReader {
   }
 
  private:
-  /// Replaces each tiling by one for each of the values.
-  template <class Value, class Set>
-  void vary(const std::vector<Value>& values, const Set& set) {
-    if (file_.tilings.size() + tilings_.size() * values.size() > max_tilings) {
+  void require_room_for(size_t count) const {
+    if (file_.tilings.size() + count > max_tilings) {
       throw InputError(
           fmt::format("{}: a file gives at most {} configurations", section_.where(), max_tilings));
     }
+  }
+
+  /// Replaces each tiling by one for each of the values.
+  template <class Value, class Set>
+  void vary(const std::vector<Value>& values, const Set& set) {
+    require_room_for(tilings_.size() * values.size());
     for (const Tiling& before : std::exchange(tilings_, {})) {
       for (const Value& value : values) {
         set(tilings_.emplace_back(before), value);
@@ -194,10 +198,14 @@ class SectionReader {
       }
     }
     // As in iGEMMgen, backward weights is tried with and without the split.
-    vary(std::vector{0, 1}, [](Tiling& tiling, int split) { tiling.splits_k = split == 1; });
-    std::erase_if(tilings_, [](const Tiling& tiling) {
-      return tiling.splits_k && tiling.direction != Direction::backward_weights;
-    });
+    for (Tiling tiling : std::exchange(tilings_, {})) {
+      tilings_.push_back(tiling);
+      if (tiling.direction == Direction::backward_weights) {
+        tiling.splits_k = true;
+        tilings_.push_back(tiling);
+      }
+    }
+    require_room_for(tilings_.size());
   }
 
   TilingSection& section_;
