@@ -12,6 +12,8 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 # Hot loops ask for -O3 file by file, through gemmbench_hot_sources.
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+# For files that are slow to compile and rarely run. Clang could not use the precompiled header.
+set(GEMMBENCH_COLD $<$<CXX_COMPILER_ID:GNU>:-O1>)
 
 # Designated initialisers leave out members on purpose.
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)

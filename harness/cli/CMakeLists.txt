@@ -35,7 +35,6 @@ file(CONFIGURE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/version.cpp
      CONTENT "namespace gemmbench { extern const char* const version = \"${PROJECT_VERSION}\"; }\n")
 target_sources(gemmbench PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/version.cpp)
 # CLI11 is large and runs once.
-set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O1
-                                                        SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS ${GEMMBENCH_COLD})
 add_dependencies(product gemmbench)
 install(TARGETS gemmbench RUNTIME DESTINATION bin)

@@ -21,4 +21,4 @@ gemmbench_library(
   LINK gemmbench_support nlohmann_json::nlohmann_json PkgConfig::MUPARSER PkgConfig::RE2
        PkgConfig::TOML PkgConfig::XXHASH)
 # These spend their time in compiling nlohmann/json, not in running it.
-set_source_files_properties(bundle.cpp tuning.cpp PROPERTIES COMPILE_OPTIONS -O1)
+set_source_files_properties(bundle.cpp tuning.cpp PROPERTIES COMPILE_OPTIONS ${GEMMBENCH_COLD})

@@ -25,7 +25,7 @@ bool is_within(const fs::path& file, const fs::path& folder) {
 
 std::optional<fs::path> find_changed_source(const StoredBinary& stored, const fs::path& folder) {
   for (const auto& [name, hash] : stored.sources) {
-    if (const fs::path file = folder / name; fs::is_regular_file(file) && hash_file(file) != hash) {
+    if (fs::path file = folder / name; fs::is_regular_file(file) && hash_file(file) != hash) {
       return file;
     }
   }

@@ -4,7 +4,7 @@ gemmbench_library(selftest SOURCES ${tables} model_kernel.cpp random_problem.cpp
                   LINK gemmbench_gemm)
 # They are many small functions, each of which takes longer to optimise than it ever runs.
 # Clang would refuse the precompiled header at another level.
-set_source_files_properties(${tables} PROPERTIES COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-O1>)
+set_source_files_properties(${tables} PROPERTIES COMPILE_OPTIONS ${GEMMBENCH_COLD})
 
 # In a folder of its own, so that it is not listed among the backends.
 gemmbench_backend(selftest FOLDER selftest SOURCES module.cpp LINK gemmbench_selftest)

@@ -235,7 +235,7 @@ LinalgOp parse_linalg_op(std::string_view name, MlirLexer& lexer) {
     }
     lexer.value();
   }
-  op.attributes = {begin, lexer.peek().data()};
+  op.attributes = {begin, static_cast<size_t>(lexer.peek().data() - begin)};
   parse_attributes(op.attributes, op);
   if (lexer.accept("ins")) {
     op.first_input = parse_operands(lexer.group(), op.input_types);
