@@ -13,6 +13,9 @@ LARGE = [
     ("1x40x2x7000", "3x1x3", "0x1", "1x3"),
     ("5x300x5x4", "270x2x2", "1", "1"),
     ("2x20x9x30x29", "5x3x2x3", "1", "2"),
+    # A filter larger than the output: on both axes, and on the outer one of a band that is cut.
+    ("2x3x224x224", "5x224x224", "0", "1"),
+    ("2x18x21x700", "5x17x2", "1", "2x1"),
 ]
 
 

@@ -72,6 +72,15 @@ std::optional<int64_t> Slide::tap_offset(int64_t phase, int64_t tap) const {
                                       : std::nullopt;
 }
 
+std::array<int64_t, 2> Slide::taps_for(int64_t first, int64_t end) const {
+  if (!is_sparse()) {
+    return {0, axis_.filter};
+  }
+  const int64_t nearest = std::max<int64_t>(first - axis_.input_at(axis_.output() - 1, 0), 0);
+  return {ceil_div(nearest, axis_.dilation),
+          std::min(axis_.filter, (end - 1 + axis_.pad) / axis_.dilation + 1)};
+}
+
 Cut::Cut(int64_t whole, int64_t most, int64_t unit)
     : extent(whole),
       size(round_up(ceil_div(whole, ceil_div(whole, std::max(most / unit, int64_t{1}) * unit)),
@@ -141,7 +150,7 @@ void BandPlan::cut_bands() {
     const int64_t extent = grid.extent[axis];
     const int64_t phases = std::min(slides[axis].phases(), extent);
     // A little too large is better than cut in two.
-    const bool fits = in_band <= wanted * (axis == 2 ? 4 : 2);
+    const bool fits = slides[axis].is_sparse() || in_band <= wanted * (axis == 2 ? 4 : 2);
     in_band /= extent;
     pixels[axis] = fits ? Cut(extent, extent) : Cut(extent, wanted / in_band, phases);
     in_band *= pixels[axis].size;

@@ -28,6 +28,13 @@ class Slide {
   /// From the start of what is staged to where a tap meets the first pixel of a phase, if it does.
   std::optional<int64_t> tap_offset(int64_t phase, int64_t tap) const;
 
+  /// In backward data with a filter much larger than the output, a pixel meets few of the taps, and
+  /// padding at the others. A band then has the whole axis, and is multiplied a stretch at a time.
+  bool is_sparse() const { return is_backward_ && 2 * stretch() <= axis_.reach(); }
+  int64_t stretch() const { return axis_.output() * axis_.stride; }
+  /// The first tap that these pixels of a band need, and the end of those taps.
+  std::array<int64_t, 2> taps_for(int64_t first, int64_t end) const;
+
   /// What to stage for a band that starts at a multiple of `phases`.
   int64_t staged_first(int64_t first) const { return first / phases() * advance() + low_; }
   int64_t staged_count(int64_t count) const { return (count - 1) / phases() * advance() + span_; }

@@ -1,6 +1,7 @@
 #include "backends/support/host_convolution/band_tables.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "backends/support/host_gemm/blocking.h"
 
@@ -18,31 +19,58 @@ Entry entry(int64_t source, int64_t other) {
 
 }  // namespace
 
-std::vector<BandTables::Place> BandTables::pixels_of(const Axes& band,
-                                                     const Position& phase) const {
+std::vector<BandTables::Phase> BandTables::phases_of(const Axes& band) const {
+  const Position extent = pixel_part(band);
+  std::vector<Phase> phases{{{}, extent}};
+  for (size_t axis = 0; axis < extent.size(); ++axis) {
+    const Slide& slide = plan_->slides[axis];
+    const int64_t stretch = slide.is_sparse() ? slide.stretch() : extent[axis];
+    for (Phase phase : std::exchange(phases, {})) {
+      for (int64_t start = 0; start < extent[axis]; start += stretch) {
+        phase.end[axis] = std::min(start + stretch, extent[axis]);
+        const int64_t end = std::min(start + slide.phases(), phase.end[axis]);
+        for (phase.first[axis] = start; phase.first[axis] < end; ++phase.first[axis]) {
+          phases.push_back(phase);
+        }
+      }
+    }
+  }
+  return phases;
+}
+
+std::vector<BandTables::Place> BandTables::pixels_of(const Phase& phase) const {
   Position counts{};
   for (size_t axis = 0; axis < counts.size(); ++axis) {
-    counts[axis] =
-        ceil_div(band[first_pixel_axis + axis] - phase[axis], plan_->slides[axis].phases());
+    counts[axis] = ceil_div(phase.end[axis] - phase.first[axis], plan_->slides[axis].phases());
   }
   std::vector<Place> pixels;
   for_each_position(counts, [&](const Position& turn) {
     Position staged{};
     Position at{};
     for (size_t axis = 0; axis < at.size(); ++axis) {
-      staged[axis] = turn[axis] * plan_->slides[axis].advance();
-      at[axis] = phase[axis] + turn[axis] * plan_->slides[axis].phases();
+      const Slide& slide = plan_->slides[axis];
+      at[axis] = phase.first[axis] + turn[axis] * slide.phases();
+      staged[axis] = at[axis] / slide.phases() * slide.advance();
     }
     pixels.push_back({offset_of(staged, sliding_pitch_), at});
   });
   return pixels;
 }
 
-std::vector<BandTables::Place> BandTables::taps_of(const Position& phase) const {
+std::vector<BandTables::Place> BandTables::taps_of(const Phase& phase) const {
+  Position first{};
+  Position counts{};
+  for (size_t axis = 0; axis < counts.size(); ++axis) {
+    const auto [from, to] = plan_->slides[axis].taps_for(phase.first[axis], phase.end[axis]);
+    first[axis] = from;
+    counts[axis] = to - from;
+  }
   std::vector<Place> taps;
-  for_each_position(plan_->convolution.filter().extent, [&](const Position& tap) {
+  for_each_position(counts, [&](const Position& turn) {
+    const Position tap = {first[0] + turn[0], first[1] + turn[1], first[2] + turn[2]};
     const auto offset = [&](size_t axis) {
-      return plan_->slides[axis].tap_offset(phase[axis], tap[axis]);
+      const Slide& slide = plan_->slides[axis];
+      return slide.tap_offset(phase.first[axis] % slide.phases(), tap[axis]);
     };
     if (const auto z = offset(0), y = offset(1), x = offset(2); z && y && x) {
       taps.push_back({offset_of({*z, *y, *x}, sliding_pitch_), tap});
@@ -52,10 +80,10 @@ std::vector<BandTables::Place> BandTables::taps_of(const Position& phase) const 
 }
 
 /// Lines are pixels, and steps are channels and taps, in the order of the panel.
-GatherTables BandTables::image_tables(const Axes& band, const Position& phase) const {
+GatherTables BandTables::image_tables(const Axes& band, const Phase& phase) const {
   GatherTables tables;
   const Position extent = pixel_part(band);
-  const std::vector<Place> pixels = pixels_of(band, phase);
+  const std::vector<Place> pixels = pixels_of(phase);
   for (int64_t image = 0; image < band[outer_axis]; ++image) {
     for (const Place& pixel : pixels) {
       const int64_t row = image * extent[0] * extent[1] * extent[2] + index_of(pixel.at, extent);
@@ -78,8 +106,9 @@ GatherTables BandTables::image_tables(const Axes& band, const Position& phase) c
 /// Lines are channels and taps, in the order of the filter, and steps are images and pixels.
 GatherTables BandTables::filter_tables(const Axes& band) const {
   GatherTables tables;
+  const Phase whole{{}, pixel_part(band)};
   const int64_t channels = band[channel_axis];
-  for (const Place& tap : taps_of({})) {
+  for (const Place& tap : taps_of(whole)) {
     const int64_t index = index_of(tap.at, filter_.extent);
     for (int64_t channel = 0; channel < channels; ++channel) {
       const int64_t row =
@@ -89,7 +118,7 @@ GatherTables BandTables::filter_tables(const Axes& band) const {
     }
   }
   std::ranges::sort(tables.lines, {}, &GatherLine::source);
-  const std::vector<Place> pixels = pixels_of(band, {});
+  const std::vector<Place> pixels = pixels_of(whole);
   for (int64_t word = 0; word < ceil_div(band[outer_axis], plan_->per_word); ++word) {
     for (const Place& pixel : pixels) {
       tables.steps.push_back(
@@ -103,13 +132,9 @@ GatherTables BandTables::filter_tables(const Axes& band) const {
 const std::vector<GatherTables>& BandTables::of_band(const Axes& band) {
   std::vector<GatherTables>& tables = tables_[band];
   if (tables.empty()) {
-    Position phases = pixel_part(band);
-    for (size_t axis = 0; axis < phases.size(); ++axis) {
-      phases[axis] = std::min(phases[axis], plan_->slides[axis].phases());
-    }
-    for_each_position(phases, [&](const Position& phase) {
+    for (const Phase& phase : phases_of(band)) {
       tables.push_back(plan_->for_weights ? filter_tables(band) : image_tables(band, phase));
-    });
+    }
   }
   return tables;
 }

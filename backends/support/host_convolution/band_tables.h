@@ -55,9 +55,16 @@ class BandTables {
     Position at;
   };
 
-  std::vector<Place> pixels_of(const Axes& band, const Position& phase) const;
-  std::vector<Place> taps_of(const Position& phase) const;
-  GatherTables image_tables(const Axes& band, const Position& phase) const;
+  /// The pixels of a band that meet the same taps: from `first` to `end`, a stride apart.
+  struct Phase {
+    Position first;
+    Position end;
+  };
+
+  std::vector<Phase> phases_of(const Axes& band) const;
+  std::vector<Place> pixels_of(const Phase& phase) const;
+  std::vector<Place> taps_of(const Phase& phase) const;
+  GatherTables image_tables(const Axes& band, const Phase& phase) const;
   GatherTables filter_tables(const Axes& band) const;
 
   const BandPlan* plan_;
