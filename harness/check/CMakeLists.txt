@@ -10,6 +10,7 @@ gemmbench_library(
           convolution/plane_operands.cpp
           diagnosis.cpp
           dump.cpp
+          edge_values.cpp
           editor.cpp
           exact_plan.cpp
           exact_sizes.cpp

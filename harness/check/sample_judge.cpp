@@ -155,7 +155,7 @@ Findings judge_sample(const Operands& operands, Fill fill, std::span<const Expec
       }
     }
   }
-  const auto count = static_cast<double>(findings.judged);
+  const double count = std::max<double>(findings.judged, 1);
   findings.rms_z = std::sqrt(squares / count);
   // A broadcast line repeats its errors, which then do not average out.
   findings.imprecise = findings.rms_z > 1 + 4 / std::sqrt(operands.has_repeated_line() ? 1 : count);

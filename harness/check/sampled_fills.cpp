@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "harness/check/convolution/sampled_convolution.h"
+#include "harness/check/edge_values.h"
 
 namespace gemmbench::check {
 namespace {
@@ -26,6 +27,7 @@ class SampleWriter {
         sample_(sample),
         editor_(editor),
         random_(random),
+        edges_(operands, random),
         k_(operands.problem.k) {}
 
   /// Pairs block groups so that their products cancel: what is left is the accumulator's error.
@@ -87,7 +89,7 @@ class SampleWriter {
     for_each_line([&](int side, const Strip& line, size_t position) {
       const MatrixView& view = operands_.input(side);
       const FormatInfo& format = info(view.type.element);
-      if (format.bits != 8 || !has_room() || position % 2 != turn) {
+      if (format.bits != 8 || !edges_.has_room() || position % 2 != turn) {
         return;
       }
       const Window normal = normal_exponents(format.format);
@@ -96,7 +98,7 @@ class SampleWriter {
         if (value != 0) {
           const int exponent = normal.clamp(
               static_cast<int>(random_.between(normal.low, 2 * normal.high - normal.low)));
-          value = std::clamp(ordinary(exponent), -format.max, format.max);
+          value = std::clamp(edges_.ordinary(exponent), -format.max, format.max);
         }
       }
       editor_.write(view, line, values);
@@ -164,11 +166,13 @@ class SampleWriter {
     for_each_line([&](int side, const Strip& line, size_t position) {
       const Type& type = operands_.input(side).type;
       const bool scaled_down = position % 5 == 4 && keeps_smallest_scale(side);
-      std::vector<double> values{scaled_down ? large(type) : tiny(type), large(type)};
+      std::vector<double> values{scaled_down ? edges_.large(type) : edges_.tiny(type),
+                                 edges_.large(type)};
       const size_t kind = (position + turn) % 4;
       if (side == 1) {
-        const double value =
-            kind == 0 || scaled_down ? large(type) : (kind == 1 ? tiny(type) : ordinary(0));
+        const double value = kind == 0 || scaled_down
+                                 ? edges_.large(type)
+                                 : (kind == 1 ? edges_.tiny(type) : edges_.ordinary(0));
         values = {kind % 2 == 0 ? value : 0, kind % 2 == 0 ? 0 : value};
       }
       if (count == 1) {
@@ -259,51 +263,18 @@ class SampleWriter {
     return exponents;
   }
 
-  double ordinary(int exponent) {
-    return random_.sign() * (1 + random_.uniform()) * power_of_two(exponent);
-  }
-
-  /// Whether products far from 1 stay inside the accumulator's range.
-  bool has_room() const {
-    return !has_narrow_range(operands_.contract) &&
-           std::abs(std::log2(std::abs(operands_.problem.alpha))) < 20;
-  }
-
-  /// Whether a kernel may multiply the elements of an input by something other than a block scale.
-  bool is_rescaled(const Type& type) const {
-    return std::abs(operands_.problem.alpha.real()) != 1 || operands_.problem.alpha.imag() != 0 ||
-           type.scaling == Scaling::tensor;
-  }
-
   bool keeps_smallest_scale(int side) const {
     const Type& type = operands_.input(side).type;
-    return type.scaling == Scaling::block && type.scale == Format::e8m0 && has_room() &&
-           !operands_.contract.flushes_subnormals && !is_rescaled(operands_.input(1 - side).type);
-  }
-
-  /// Large enough, where there is room, to make the product with any subnormal a normal number.
-  double large(const Type& type) {
-    const int highest = normal_exponents(type.element).high;
-    return ordinary(has_room() && highest > 100 ? 40 : std::min(highest, 5));
-  }
-
-  /// A subnormal, unless a right kernel may lose it: by its contract, or by applying alpha or a
-  /// tensor scale to it in a type with no more range than its own.
-  double tiny(const Type& type) {
-    const FormatInfo& format = info(type.element);
-    if ((operands_.contract.flushes_subnormals && format.bits >= 8) ||
-        (is_rescaled(type) && format.exponent_bits >= 8)) {
-      return ordinary(0);
-    }
-    const auto steps =
-        static_cast<double>(1 + random_.below((int64_t{1} << format.mantissa_bits) - 1));
-    return random_.sign() * std::ldexp(steps, 1 - format.bias - format.mantissa_bits);
+    return type.scaling == Scaling::block && type.scale == Format::e8m0 && edges_.has_room() &&
+           !operands_.contract.flushes_subnormals &&
+           !edges_.is_rescaled(operands_.input(1 - side).type);
   }
 
   const Operands& operands_;
   const Sample& sample_;
   Editor& editor_;
   Random& random_;
+  EdgeValues edges_;
   int64_t k_;
 };
 

@@ -1,3 +1,4 @@
+#include <cmath>
 #include <utility>
 
 #include "harness/gemm/planes.h"
@@ -10,6 +11,12 @@ using Axes = std::array<SpatialAxis, 3>;
 
 Model on_each_axis(const std::function<void(SpatialAxis&)>& change) {
   return {.pairing = [=](Axes& axes) { std::ranges::for_each(axes, change); }};
+}
+
+Model flushing(bool of_a) {
+  return {.load = [=](const Input& x) {
+    return x.of_a == of_a && std::abs(x.element()) < 0x1p-14 ? 0 : x.element();
+  }};
 }
 
 Kernels geometry_faults() {
@@ -79,6 +86,11 @@ Kernels other_faults() {
       {"conv-output-truncated",
        deep_half,
        {.finish = [](const Output&, double x) { return truncate_bits(x, 11); }}},
+      {"conv-subnormal-inputs-flushed", deep_half, flushing(true)},
+      {"conv-subnormal-filter-flushed", deep_half, flushing(false)},
+      {"conv-nan-lost-in-a-clamp",
+       deep_half,
+       {.finish = [](const Output&, double x) { return std::isnan(x) ? 65504 : x; }}},
   };
 }
 

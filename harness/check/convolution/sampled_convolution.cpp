@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <limits>
 
+#include "harness/check/edge_values.h"
 #include "harness/check/parallel.h"
 
 namespace gemmbench::check {
@@ -93,6 +95,12 @@ void mirror_line(const PlaneMatrix& matrix, int64_t group, int64_t line, const R
   }
 }
 
+void clear_line(const PlaneMatrix& matrix, int64_t group, int64_t line, Editor& editor) {
+  for (int64_t at = 0; at < matrix.length; ++at) {
+    editor.fill(matrix.view, plane_strip(matrix, group, line, at), 0);
+  }
+}
+
 /// Zeroes all but a few elements of a line.
 void thin_line(const PlaneMatrix& matrix, int64_t group, int64_t line, Editor& editor,
                Random& random) {
@@ -102,11 +110,85 @@ void thin_line(const PlaneMatrix& matrix, int64_t group, int64_t line, Editor& e
     strip = plane_strip(matrix, group, line, at, random.below(matrix.view.length));
     read_strip(matrix.view, strip, &value);
   }
-  for (int64_t at = 0; at < matrix.length; ++at) {
-    editor.fill(matrix.view, plane_strip(matrix, group, line, at), 0);
-  }
+  clear_line(matrix, group, line, editor);
   for (const auto& [strip, value] : kept) {
     editor.write(matrix.view, strip, {&value, 1});
+  }
+}
+
+/// One product an element. A fixed line keeps one value: a large one that meets a sliding plane of
+/// subnormals, or a subnormal that meets a plane of large ones.
+void write_subnormals(const PlaneOperands& planes, const Sample& sample, int64_t group,
+                      EdgeValues& edges, Editor& editor, Random& random) {
+  const PlaneMatrix& fixed = planes.fixed();
+  const PlaneMatrix& sliding = planes.sliding();
+  const int64_t count = std::min<int64_t>(fixed.length, 2);
+  const int64_t start = random.below(fixed.length - count + 1);
+  const int64_t tiny_plane = random.below(2);
+  const Runs runs = pixels_in_use(planes, sample);
+  for (const int64_t line : sample.lines(1 - planes.map.fixed_side())) {
+    for (int64_t plane = 0; plane < count; ++plane) {
+      for (const auto& [first, length] : runs) {
+        std::vector<double> values(length);
+        std::ranges::generate(values, [&] {
+          return plane == tiny_plane ? edges.tiny(sliding.view.type)
+                                     : edges.large(sliding.view.type);
+        });
+        editor.write(sliding.view, plane_strip(sliding, group, line, start + plane, first, length),
+                     values);
+      }
+    }
+  }
+  for (int64_t turn = 0; const int64_t line : sample.lines(planes.map.fixed_side())) {
+    const int64_t plane = turn++ % count;
+    const double value =
+        plane == tiny_plane ? edges.large(fixed.view.type) : edges.tiny(fixed.view.type);
+    clear_line(fixed, group, line, editor);
+    editor.write(fixed.view,
+                 plane_strip(fixed, group, line, start + plane, random.below(fixed.view.length)),
+                 {&value, 1});
+  }
+}
+
+/// A NaN for each pixel of the sample. None is in the fixed operand, since kernels differ in
+/// whether they multiply that by the padding.
+void write_nans(const PlaneOperands& planes, const Sample& sample, int64_t group, Editor& editor,
+                Random& random) {
+  const PlaneMatrix& sliding = planes.sliding();
+  for (const int64_t line : sample.lines(1 - planes.map.fixed_side())) {
+    for (const int64_t pixel : sample.pixels) {
+      int64_t met = PixelMap::none;
+      planes.map.along_sum(pixel, random.below(planes.fixed().view.length), {&met, 1});
+      if (met != PixelMap::none) {
+        editor.set(sliding.view,
+                   plane_strip(sliding, group, line, random.below(sliding.length), met),
+                   std::numeric_limits<double>::quiet_NaN());
+      }
+    }
+  }
+}
+
+bool is_edge_fill(Fill fill) {
+  return fill == Fill::subnormal || fill == Fill::special;
+}
+
+/// The fills that need sliding lines of their own. They share a launch if there are two such lines.
+void add_edge_rounds(const PlaneOperands& planes, const std::vector<Fill>& fills, Random& random,
+                     std::vector<Round>& rounds) {
+  const auto sliding = planes.map.fixed_side() == 0 ? &Sample::cols : &Sample::rows;
+  const int64_t lines = planes.fixed().lines;
+  for (const Fill fill : fills) {
+    if (fill != fills.front() && (rounds.back()[0].*sliding).size() > 1) {
+      Sample& other = rounds.back()[0];
+      Sample sample = other;
+      sample.fill = fill;
+      sample.*sliding = {(other.*sliding).back()};
+      (other.*sliding).pop_back();
+      rounds.back().push_back(std::move(sample));
+    } else {
+      rounds.push_back({plan_sample(
+          planes, fill, choose_indices(lines, std::min<int64_t>(lines, 8), random), random)});
+    }
   }
 }
 
@@ -214,6 +296,10 @@ std::vector<Fill> convolution_fills(const Operands& operands) {
     if (operands.problem.k > 4 * short_chain_length) {
       fills.push_back(Fill::short_chain);
     }
+    fills.push_back(Fill::subnormal);
+  }
+  if (!operands.is_integer()) {
+    fills.push_back(Fill::special);
   }
   return fills;
 }
@@ -222,9 +308,11 @@ std::vector<Round> plan_convolution_rounds(const Operands& operands, const std::
                                            Random& random) {
   const PlaneOperands planes(operands);
   const int64_t lines = planes.fixed().lines;
-  const int64_t share = lines >= 2 * std::ssize(fills) ? std::ssize(fills) : 1;
+  const auto edges = std::ranges::find_if(fills, is_edge_fill);
+  const int64_t count = edges - fills.begin();
+  const int64_t share = lines >= 2 * count ? count : 1;
   const int64_t each = std::min<int64_t>(lines / share, 16);
-  std::vector<Round> rounds(fills.size() / share);
+  std::vector<Round> rounds(count / share);
   auto fill = fills.begin();
   for (Round& round : rounds) {
     const std::vector<int64_t> chosen = choose_indices(lines, share * each, random);
@@ -236,6 +324,7 @@ std::vector<Round> plan_convolution_rounds(const Operands& operands, const std::
       round.push_back(plan_sample(planes, *fill++, std::move(dealt), random));
     }
   }
+  add_edge_rounds(planes, {edges, fills.end()}, random, rounds);
   return rounds;
 }
 
@@ -245,7 +334,14 @@ void edit_convolution_inputs(const Operands& operands, const Sample& sample, Edi
   const int fixed_side = planes.map.fixed_side();
   // In the same order, a kernel that sums each half apart would make the same errors in both.
   const std::vector<int64_t> order = random.permutation(planes.a.length / 2);
+  EdgeValues edges(operands, random);
   for (const int64_t group : sample.batches) {
+    if (sample.fill == Fill::subnormal) {
+      write_subnormals(planes, sample, group, edges, editor, random);
+    }
+    if (sample.fill == Fill::special) {
+      write_nans(planes, sample, group, editor, random);
+    }
     if (sample.fill == Fill::short_chain) {
       for (const int64_t line : sample.lines(fixed_side)) {
         thin_line(planes.fixed(), group, line, editor, random);
@@ -292,6 +388,10 @@ std::vector<Expected> compute_convolution_reference(const PlaneOperands& planes,
   const int64_t depth = planes.a.length * planes.fixed().view.length;
   parallel_ranges(std::ssize(sample.batches) * pixels,
                   depth * (std::ssize(sample.rows) + std::ssize(sample.cols)), compute);
+  // A kernel may widen a strided filter with zeros, and so spread a NaN within its own line.
+  if (sample.fill == Fill::special) {
+    std::erase_if(expected, [](const Expected& e) { return !std::isnan(e.value.real()); });
+  }
   return expected;
 }
 
