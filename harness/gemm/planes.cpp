@@ -1,5 +1,8 @@
 #include "harness/gemm/planes.h"
 
+#include <algorithm>
+#include <utility>
+
 namespace gemmbench {
 namespace {
 
@@ -57,6 +60,28 @@ void PixelMap::along_sum(int64_t p, int64_t first_s, std::span<int64_t> pixels) 
 
 void PixelMap::along_result(int64_t s, int64_t first_p, std::span<int64_t> pixels) const {
   walk(fixed_, s, result_, first_p, pixels);
+}
+
+std::vector<int64_t> PixelMap::terms_for(int64_t first_p, int64_t last_p) const {
+  const std::array<int64_t, 3> first = position_of(first_p, result_.extent);
+  const std::array<int64_t, 3> last = position_of(last_p, result_.extent);
+  std::vector<int64_t> terms{0};
+  bool wraps = false;
+  for (size_t axis = 0; axis < first.size(); ++axis) {
+    const int64_t from = (wraps ? 0 : first[axis]) * result_.step[axis];
+    const int64_t to = (wraps ? result_.extent[axis] - 1 : last[axis]) * result_.step[axis];
+    wraps = wraps || first[axis] != last[axis];
+    for (const int64_t outer : std::exchange(terms, {})) {
+      for (int64_t s = 0; s < fixed_.extent[axis]; ++s) {
+        const int64_t shift = s * fixed_.step[axis] + origin_[axis];
+        if (std::max(from, to) + shift >= 0 &&
+            std::min(from, to) + shift < sliding_extent_[axis] * divisor_[axis]) {
+          terms.push_back(outer * fixed_.extent[axis] + s);
+        }
+      }
+    }
+  }
+  return terms;
 }
 
 void PixelMap::walk(const Grid& held, int64_t at, const Grid& moving, int64_t first,

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "harness/gemm/matrix_view.h"
 
@@ -65,6 +66,9 @@ class PixelMap {
   /// The sliding pixels for one p and consecutive s, or for one s and consecutive p.
   void along_sum(int64_t p, int64_t first_s, std::span<int64_t> pixels) const;
   void along_result(int64_t s, int64_t first_p, std::span<int64_t> pixels) const;
+
+  /// In order, each s that may meet a sliding pixel for some p from `first_p` to `last_p`.
+  std::vector<int64_t> terms_for(int64_t first_p, int64_t last_p) const;
 
  private:
   struct Grid {

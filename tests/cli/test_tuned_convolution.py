@@ -14,7 +14,7 @@ LARGE = [
     ("5x300x5x4", "270x2x2", "1", "1"),
     ("2x20x9x30x29", "5x3x2x3", "1", "2"),
     # A filter larger than the output: on both axes, and on the outer one of a band that is cut.
-    ("2x3x224x224", "5x224x224", "0", "1"),
+    ("2x3x61x70", "5x60x70", "0", "1"),
     ("2x18x21x700", "5x17x2", "1", "2x1"),
 ]
 

@@ -59,8 +59,23 @@ std::vector<double> read_filter(const PlaneOperands& planes, std::span<const int
   return weights;
 }
 
+/// The weights of one line at only some of its `taps`, which are copied to `kept` if need be.
+const double* at_taps(std::span<const double> line, int64_t taps, std::span<const int64_t> live,
+                      std::vector<double>& kept) {
+  if (std::ssize(live) == taps) {
+    return line.data();
+  }
+  kept.clear();
+  for (int64_t term = 0; term < std::ssize(line); term += taps) {
+    for (const int64_t tap : live) {
+      kept.push_back(line[term + tap]);
+    }
+  }
+  return kept.data();
+}
+
 /// Forward and backward data. For a stretch of pixels of one image, it gathers a row for each term
-/// and tap; every channel of C is then a weighted sum of those rows.
+/// and each tap that meets more than padding; every channel of C is a weighted sum of those rows.
 void convolve_images(const PlaneOperands& planes, std::span<const int64_t> terms,
                      const StripVisitor& visit) {
   const std::vector<double> weights = read_filter(planes, terms);
@@ -70,24 +85,34 @@ void convolve_images(const PlaneOperands& planes, std::span<const int64_t> terms
   const int64_t chunk = chunk_for(depth);
   const int64_t slices = planes.a.lines * planes.groups;
   const auto run_tasks = [&](int64_t first_task, int64_t end) {
-    std::vector<int64_t> sources(taps * chunk);
-    std::vector<double> rows(depth * chunk);
+    std::vector<int64_t> live;
+    std::vector<int64_t> sources;
+    std::vector<double> rows;
+    std::vector<double> kept;
     std::vector<double> sums(chunk);
     for (int64_t task = first_task; task < end; ++task) {
       const int64_t first = task / slices * chunk;
       const int64_t count = std::min(chunk, pixels - first);
       const int64_t image = task % slices / planes.groups;
       const int64_t group = task % planes.groups;
-      for (int64_t tap = 0; tap < taps && (task == first_task || task % slices == 0); ++tap) {
-        planes.map.along_result(tap, first, std::span(sources).subspan(tap * chunk, count));
+      if (task == first_task || task % slices == 0) {
+        live = planes.map.terms_for(first, first + count - 1);
+        sources.resize(live.size() * chunk);
+        rows.resize(terms.size() * sources.size());
+        for (size_t i = 0; i < live.size(); ++i) {
+          planes.map.along_result(live[i], first, std::span(sources).subspan(i * chunk, count));
+        }
       }
-      for (int64_t row = 0; row < depth; ++row) {
-        gather(planes.a.view, planes.a.offset(group, image, terms[row / taps]), planes.a.view.step,
-               std::span(sources).subspan(row % taps * chunk, count), &rows[row * chunk]);
+      const int64_t row_count = std::ssize(terms) * std::ssize(live);
+      for (int64_t row = 0; row < row_count; ++row) {
+        gather(planes.a.view, planes.a.offset(group, image, terms[row / live.size()]),
+               planes.a.view.step, std::span(sources).subspan(row % live.size() * chunk, count),
+               &rows[row * chunk]);
       }
       for (int64_t line = 0; line < planes.b.lines; ++line) {
-        combine_rows(&weights[(group * planes.b.lines + line) * depth], rows.data(), depth, chunk,
-                     count, sums.data());
+        const auto all = std::span(weights).subspan((group * planes.b.lines + line) * depth, depth);
+        combine_rows(at_taps(all, taps, live, kept), rows.data(), row_count, chunk, count,
+                     sums.data());
         visit(plane_strip(planes.c, group, image, line, first, count), sums.data());
       }
     }
