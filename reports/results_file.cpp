@@ -95,6 +95,9 @@ void check_version(const Json& document) {
     throw InputError("not a results file of gemmbench: it has no format_version");
   }
   const Json& version = document.at("format_version");
+  if (!version.is_number()) {
+    throw InputError(fmt::format("format_version must be a number, not {}", version.dump()));
+  }
   if (version != format_version) {
     throw InputError(fmt::format("format_version is {}, and this gemmbench reads {}: update it",
                                  version.dump(), format_version));

@@ -56,7 +56,8 @@ std::optional<int64_t> leading_count(std::string_view line, std::string_view cal
   return parse_integer(line.substr(0, digits), "the count");
 }
 
-/// The lines of an input, trimmed and without a logger's colours, with continued ones joined.
+/// The lines of an input, trimmed and without a logger's colours or a web page's no-break spaces,
+/// with continued ones joined.
 class JoinedLines {
  public:
   explicit JoinedLines(Input& input) : input_(input) {}
@@ -95,12 +96,15 @@ class JoinedLines {
  private:
   std::optional<std::string_view> next_plain() {
     static const RE2 colour(R"(\x1b\[[0-9;]*[mK])", RE2::Latin1);
+    static const RE2 no_break_space(R"(\xc2\xa0)", RE2::Latin1);
     const auto line = input_.next_line();
-    if (!line || line->find('\x1b') == std::string_view::npos) {
+    if (!line || (line->find('\x1b') == std::string_view::npos &&
+                  line->find('\xa0') == std::string_view::npos)) {
       return line;
     }
     plain_ = *line;
     RE2::GlobalReplace(&plain_, colour, "");
+    RE2::GlobalReplace(&plain_, no_break_space, " ");
     return plain_;
   }
 

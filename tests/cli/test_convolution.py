@@ -205,3 +205,15 @@ def test_pytorch_passes_the_check(gemmbench, source):
     flags = "-_ 3 -n 5 -c 12 -! 7 -H 9 -W 8 -k 6 -g 2 -p 1 -q 2 -u 2 -j 2 -I NDHWC"
     options = ("--backend", "command", "--kernel", source / "examples/pytorch/pytorch.toml")
     assert cells(conv(gemmbench, f"conv {flags}", *options), "status") == ["pass"] * 3
+
+
+def test_a_command_copied_from_a_web_page_is_read(gemmbench):
+    command = "MIOpenDriver conv -n 2 -c 4 -H 9 -W 8 -k 6 -F 1\n"
+    (gemmbench.folder / "page.log").write_text(command.replace(" ", "\u00a0"), encoding="utf-8")
+    assert "2x4x9x8" in gemmbench("shapes", "--catalog", "page.log").stdout
+
+
+def test_backward_data_with_a_filter_as_large_as_the_image_is_checked(gemmbench):
+    sizes = ["-n", 1, "-c", 3, "-k", 5, "-H", 224, "-W", 224, "-y", 224, "-x", 224]
+    outcome = gemmbench("conv", *sizes, "-F", 2, "--until", "check", "--repeat", 1, "--threads", 1)
+    assert outcome.status == 0, outcome.output
