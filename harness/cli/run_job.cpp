@@ -126,12 +126,12 @@ Run run_job(const CommandLine& line, RunOptions options, std::span<const Workloa
   terminal.begin(planned_results);
   const Publish publish = [&](size_t index, Result result) {
     journal.record(index, result);
+    mark_series(options.settings, result);
     known.annotate(result);
     shard.mark(result);
     if (sweep) {
       sweep->annotate(result);
     }
-    mark_series(options.settings, result);
     terminal.row(run.results.emplace_back(std::move(result)));
   };
   Shrinker shrinker(options.settings, [&](const Case& smaller) {
@@ -139,6 +139,7 @@ Run run_job(const CommandLine& line, RunOptions options, std::span<const Workloa
   });
   const Shrink shrink_unless_known = [&](const Case& planned, Result& result) {
     Result annotated = result;
+    mark_series(options.settings, annotated);
     known.annotate(annotated);
     if (annotated.expected.empty()) {
       shrinker.shrink(planned, result);

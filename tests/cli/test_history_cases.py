@@ -112,3 +112,9 @@ def test_a_token_in_a_label_is_not_recorded(gemmbench):
     outcome = gemmbench(*SMALL, "--label", "repository=https://ci:secret@example.org/x.git")
     assert outcome.results["context"]["labels"] == {"repository": "https://example.org/x.git"}
     assert "secret" not in json.dumps(outcome.results)
+
+
+def test_a_known_failure_names_a_library_as_the_results_do(gemmbench):
+    (gemmbench.folder / "known.csv").write_text("kernel,reason\nlibrary[file=libblis],old\n")
+    options = ["--library", "libblis.so.4", "--expect", "known.csv"]
+    assert gemmbench(*SMALL, *options).case["expected"] == "old"
