@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #define gemmbench_backend example_backend
-#include "examples/plugin/naive.c"
+#include "examples/plugin/naive.c"  // NOLINT(bugprone-suspicious-include)
 #undef gemmbench_backend
 
 /* clang-format off */

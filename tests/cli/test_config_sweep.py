@@ -161,7 +161,7 @@ def test_times_are_printed_with_efficiency_and_the_fastest(
     unmarked = tmp_path / "libhip_emulator.so"
     unmarked.write_bytes(emulator.replace(b"gemmbench_emulates_hip", b"gemmbench_imitates_hip"))
     library = tmp_path / "libtimed.so"
-    flags = ["-shared", "-fPIC", "-D__HIP_PLATFORM_AMD__", f"-Wl,--no-as-needed,-rpath,{tmp_path}"]
+    flags = ["-shared", "-fPIC", f"-Wl,--no-as-needed,-rpath,{tmp_path}"]
     stand_in = source / "tests/cli/timed_hip.c"
     subprocess.run([require_tool("cc"), *flags, stand_in, unmarked, "-o", library], check=True)
 
