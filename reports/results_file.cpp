@@ -146,6 +146,9 @@ std::string results_json(const Run& run) {
 
 Run parse_results(std::string_view text, const std::string& name) {
   try {
+    if (text.starts_with("SQLite format")) {
+      throw InputError("this is a history, not a results file; `history show` prints a run as one");
+    }
     check_depth(text);
     Run run = run_from_json(Json::parse(text));
     if (run.info.id.empty()) {  // as from a script that converts another tool's results

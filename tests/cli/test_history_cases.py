@@ -118,3 +118,8 @@ def test_a_known_failure_names_a_library_as_the_results_do(gemmbench):
     (gemmbench.folder / "known.csv").write_text("kernel,reason\nlibrary[file=libblis],old\n")
     options = ["--library", "libblis.so.4", "--expect", "known.csv"]
     assert gemmbench(*SMALL, *options).case["expected"] == "old"
+
+
+def test_a_history_in_place_of_a_results_file_is_named(gemmbench, write):
+    check(gemmbench, write(1))
+    assert "h.db: this is a history" in gemmbench("compare", "h.db", write(2)).stderr
