@@ -170,7 +170,7 @@ static gb_status bad_load(void* device, const gb_problem* problem, const gb_plan
 
 static gb_status bad_launch(void* loaded, const gb_addresses* sets, size_t count, double* seconds,
                             const gb_reply* reply) {
-  const int64_t fault = ((const program*)loaded)->m;
+  const int64_t fault = ((const Program*)loaded)->m;
   end_badly(fault);
   const gb_status status = launch(loaded, sets, count, seconds, reply);
   if (fault == WRONG) {
