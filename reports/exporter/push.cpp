@@ -21,10 +21,12 @@ std::string group_url(std::string url, const RunInfo& info) {
   if (url.find("/metrics/job") != std::string::npos) {
     return url;
   }
+  const std::string query = url.substr(std::min(url.find('?'), url.size()));
+  url.resize(url.size() - query.size());
   url.erase(url.find_last_not_of('/') + 1);
   const std::string machine = label_of(info, "job").empty() ? info.host : "";
-  return fmt::format("{}/metrics/job/gemmbench/instance/{}", url,
-                     short_hash(suite_of(info) + '\n' + machine));
+  return fmt::format("{}/metrics/job/gemmbench/instance/{}{}", url,
+                     short_hash(suite_of(info) + '\n' + machine), query);
 }
 
 size_t keep_start(char* data, size_t /*size*/, size_t count, void* text) {
@@ -38,7 +40,9 @@ size_t keep_start(char* data, size_t /*size*/, size_t count, void* text) {
 
 std::string without_credentials(std::string text) {
   static const RE2 credentials(R"((?i)(https?://)[^/\s]*@)");
+  static const RE2 query(R"((?i)(https?://[^?\s']*)\?[^\s']*)");
   RE2::GlobalReplace(&text, credentials, "\\1");
+  RE2::GlobalReplace(&text, query, "\\1");
   return text;
 }
 

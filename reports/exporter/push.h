@@ -14,7 +14,7 @@ void check_gateway_url(const std::string& url);
 /// /metrics/job/ in it names its own group. Throws an InputError.
 void push_metrics(const std::string& url, const Run& run);
 
-/// The text, less the user and password of any URL in it.
+/// The text, less the user, password and query of any URL in it.
 std::string without_credentials(std::string text);
 
 }  // namespace gemmbench

@@ -69,7 +69,7 @@ def test_serve_refuses_a_port_in_use_and_a_missing_file(gemmbench):
 
 def test_a_push_replaces_its_own_jobs_metrics_and_no_others(gemmbench, gateway):
     run = gemmbench(*CASE, "--push", gateway).results
-    assert gemmbench(*CASE, "--types", "bf16", "--push", gateway + "/").status == 0
+    assert gemmbench(*CASE, "--types", "bf16", "--push", gateway + "/?token=x").status == 0
     assert len(samples(get(gateway + "/metrics"), "throughput_flops")) == 2
     failed = next_night(gemmbench, run, status="wrong")
     assert gemmbench("report", failed, "--push", gateway).status == 0
@@ -78,7 +78,7 @@ def test_a_push_replaces_its_own_jobs_metrics_and_no_others(gemmbench, gateway):
 
 
 def test_a_failed_push_loses_no_result_and_shows_no_password(gemmbench, gateway):
-    url = gateway.replace("//", "//user:secret@") + "/nowhere"
+    url = gateway.replace("//", "//user:secret@") + "/nowhere?token=secret"
     outcome = gemmbench(*CASE, "--history", "h.db", "--push", url)
     assert outcome.status == 2 and "cannot push" in outcome.stderr and "404" in outcome.stderr
     assert outcome.case["status"] == "pass"

@@ -19,3 +19,4 @@ if command -v micromamba >/dev/null; then
 fi
 echo "Without micromamba and intel-opencl-rt, Xe kernels are compiled but not checked."
 echo "'gemmbench devices' says what to install."
+exit 75

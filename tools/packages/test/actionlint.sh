@@ -4,7 +4,7 @@ set -euo pipefail
 
 if ! command -v micromamba >/dev/null; then
   echo "Without micromamba there is no actionlint, and its test will be skipped."
-  exit 0
+  exit 75
 fi
 micromamba create --yes --quiet --prefix "$PWD/build/actionlint" --channel conda-forge actionlint
 mkdir -p build/venv/bin
