@@ -97,8 +97,8 @@ int list(const HistoryArguments& given) {
   return exit_success;
 }
 
-int show(const HistoryArguments& given) {
-  History history(given.database, History::Access::existing);
+/// The run that is named, or else the newest.
+StoredRun chosen_run(History& history, const HistoryArguments& given) {
   const std::vector<StoredRun> runs = history.runs();
   const auto found = std::find_if(runs.rbegin(), runs.rend(), [&](const StoredRun& run) {
     return given.rest.empty() || run.uid == given.rest[0];
@@ -106,7 +106,21 @@ int show(const HistoryArguments& given) {
   if (found == runs.rend()) {
     throw InputError(fmt::format("{} has no such run; see history list", given.database));
   }
-  fmt::print("{}", results_json(history.load(*found)));
+  return *found;
+}
+
+int show(const HistoryArguments& given) {
+  History history(given.database, History::Access::existing);
+  fmt::print("{}", results_json(history.load(chosen_run(history, given))));
+  return exit_success;
+}
+
+int remove_run(const HistoryArguments& given) {
+  if (given.rest.empty()) {
+    throw InputError("history remove needs a run after the database; see history list");
+  }
+  History history(given.database, History::Access::existing);
+  history.remove(chosen_run(history, given));
   return exit_success;
 }
 
@@ -120,7 +134,8 @@ constexpr auto actions = std::to_array<Action>({{"add", add, SIZE_MAX},
                                                 {"check", check, 0},
                                                 {"accept", accept, 0},
                                                 {"list", list, 0},
-                                                {"show", show, 1}});
+                                                {"show", show, 1},
+                                                {"remove", remove_run, 1}});
 
 void refuse_unused(const HistoryArguments& given, const Action& action) {
   const std::string_view name = action.name;
@@ -152,7 +167,8 @@ int history_command(CommandLine& line) {
       "  check DB         Print regressions as Markdown; exit status 1 if there are any\n"
       "  accept DB        Make the present regressions the new normal\n"
       "  list DB          List the runs\n"
-      "  show DB [RUN]    Print a run, by default the newest, as a results file");
+      "  show DB [RUN]    Print a run, by default the newest, as a results file\n"
+      "  remove DB RUN    Take a run out for good, such as a trial or one on a broken machine");
   line.parse();
   if (!words.empty() && !given.database.empty()) {
     words.insert(words.begin() + 1, given.database);

@@ -263,6 +263,17 @@ Run History::load(const StoredRun& run) {
   });
 }
 
+void History::remove(const StoredRun& run) {
+  guarded([&] {
+    SQLite::Transaction transaction(*database_, SQLite::TransactionBehavior::IMMEDIATE);
+    for (const char* table : {"points", "results", "labels", "accepted"}) {
+      database_->exec(fmt::format("DELETE FROM {} WHERE run = {}", table, run.id));
+    }
+    database_->exec(fmt::format("DELETE FROM runs WHERE id = {}", run.id));
+    transaction.commit();
+  });
+}
+
 void History::accept(std::span<const Acceptance> changes, const std::string& reason) {
   guarded([&] {
     SQLite::Transaction transaction(*database_, SQLite::TransactionBehavior::IMMEDIATE);

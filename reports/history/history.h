@@ -94,6 +94,9 @@ class History {
   /// A run as it was added.
   Run load(const StoredRun& run);
 
+  /// Changes that were accepted as of this run go with it.
+  void remove(const StoredRun& run);
+
   void accept(std::span<const Acceptance> changes, const std::string& reason);
 
  private:

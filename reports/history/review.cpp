@@ -257,6 +257,8 @@ class Reviewer {
     }
     std::set<size_t> latest;
     review_.noise.resize(tracks_.size());
+    review_.series_count =
+        std::ranges::count_if(tracks_, [](const Track& track) { return track.nights > 0; });
     for (size_t series = 0; series < tracks_.size(); ++series) {
       const Track& track = tracks_[series];
       if (track.nights == 0 || track.retired) {
@@ -300,9 +302,9 @@ Review review(History& history, const PointVisitor& visit) {
 
 std::string describe(const Review& review) {
   const Index& index = review.index;
-  std::string text = fmt::format("{} series in {} run{}; the newest is of {}.",
-                                 index.series.size() - 1, index.runs.size(),
-                                 index.runs.size() == 1 ? "" : "s", describe(index.runs.back()));
+  std::string text = fmt::format("{} series in {} run{}; the newest is of {}.", review.series_count,
+                                 index.runs.size(), index.runs.size() == 1 ? "" : "s",
+                                 describe(index.runs.back()));
   const auto noisy = std::ranges::count_if(
       review.noise, [](std::optional<double> noise) { return noise > noisy_above; });
   if (noisy > 0) {

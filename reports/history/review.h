@@ -18,6 +18,7 @@ constexpr double noisy_above = 0.03;
 struct Review {
   Index index;
   std::vector<Finding> findings;
+  int64_t series_count = 0;  ///< of those that have points
   /// For each series, the night-to-night noise of its kernel time, if that is known.
   std::vector<std::optional<double>> noise;
   /// The newest run of each job that is the last to have run some series, oldest first.

@@ -76,6 +76,17 @@ def test_a_newer_or_foreign_file_is_refused_untouched(gemmbench, night, sql, mes
     assert database.read_bytes() == before
 
 
+def test_a_removed_run_takes_its_series_and_alerts_with_it(gemmbench, night):
+    gemmbench("history", "add", "h.db", night(1), night(2, factor=9, cases=3))
+    assert gemmbench("history", "check", "h.db").status == 1
+    assert gemmbench("history", "remove", "h.db").status == 2
+    assert gemmbench("history", "remove", "h.db", "run2").status == 0
+    check = gemmbench("history", "check", "h.db")
+    assert check.status == 0 and "1 series in 1 run" in check.stdout
+    assert gemmbench("dashboard", "h.db").status == 0
+    assert "added 3" in gemmbench("history", "add", "h.db", "2.json").stdout
+
+
 def test_checking_a_missing_history_makes_none(gemmbench):
     assert gemmbench("history", "check", "h.db").status == 2
     assert not (gemmbench.folder / "h.db").exists()
