@@ -45,7 +45,7 @@ def emulated_state():
 def xe(gemmbench, require_backend, require_tool):
     require_backend("xe")
     require_tool("ocloc")
-    if "loaded by Intel's driver" not in emulated_state() or "needs" in emulated_state():
+    if "loaded by Intel's driver" not in emulated_state() or "default" not in emulated_state():
         lacking(f"needs the emulated device with Intel's driver: {emulated_state()}")
 
     def run(*arguments, device="emulated", env=None):
