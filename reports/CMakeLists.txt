@@ -2,7 +2,6 @@ find_library(CSV_LIBRARY csv REQUIRED)
 find_package(pugixml REQUIRED)
 pkg_check_modules(PROMETHEUS_CORE REQUIRED IMPORTED_TARGET prometheus-cpp-core)
 pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
-pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 
 gemmbench_library(
   reports
@@ -21,7 +20,7 @@ gemmbench_library(
           terminal.cpp
           terminal_columns.cpp
   LINK gemmbench_gemm nlohmann_json::nlohmann_json pugixml::pugixml PkgConfig::PROMETHEUS_CORE
-       PkgConfig::RE2 PkgConfig::XXHASH ${CSV_LIBRARY})
+       PkgConfig::RE2 ${CSV_LIBRARY})
 
 add_subdirectory(history)
 add_subdirectory(exporter)

@@ -2,10 +2,11 @@
 
 #include <fmt/format.h>
 #include <re2/re2.h>
-#include <xxhash.h>
 
 #include <cmath>
 #include <ctime>
+
+#include "harness/gemm/hash.h"
 
 namespace gemmbench {
 namespace {
@@ -33,7 +34,7 @@ std::string job_of(const RunInfo& info) {
 
 std::string suite_of(const RunInfo& info) {
   const std::string label = label_of(info, "job");
-  return (label.empty() ? short_hash(steady_command(info)).substr(0, 8) : label) +
+  return (label.empty() ? hash_text(steady_command(info)).substr(0, 8) : label) +
          shard_suffix(info);
 }
 
@@ -52,10 +53,6 @@ double unix_seconds(const std::string& date) {
 bool is_utc_date(const std::string& date) {
   return RE2::FullMatch(date, R"(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ)") &&
          !std::isnan(unix_seconds(date));
-}
-
-std::string short_hash(std::string_view text) {
-  return fmt::format("{:016x}", XXH3_64bits(text.data(), text.size()));
 }
 
 }  // namespace gemmbench

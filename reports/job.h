@@ -22,7 +22,4 @@ double unix_seconds(const std::string& date);
 /// Whether it is a date as runs record it, 2027-01-31T02:00:00Z, and so sorts as text.
 bool is_utc_date(const std::string& date);
 
-/// 16 hexadecimal digits.
-std::string short_hash(std::string_view text);
-
 }  // namespace gemmbench

@@ -8,6 +8,7 @@
 #include <unordered_map>
 
 #include "harness/gemm/errors.h"
+#include "harness/gemm/hash.h"
 #include "reports/job.h"
 #include "reports/series.h"
 
@@ -40,7 +41,7 @@ Run united(const std::vector<const Run*>& runs) {
   all.info.host = joined_values(runs, &RunInfo::host);
   all.info.cpu = joined_values(runs, &RunInfo::cpu);
   const std::string ids = joined_values(runs, &RunInfo::id);
-  all.info.id = ids == all.info.id ? ids : short_hash(ids);
+  all.info.id = ids == all.info.id ? ids : hash_text(ids);
   // A run may list one case several times, so a later run's nth replaces an earlier one's nth.
   std::unordered_map<std::string, size_t> places;
   int64_t unfinished = 0;

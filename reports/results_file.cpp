@@ -8,8 +8,8 @@
 #include <nlohmann/json.hpp>
 
 #include "harness/gemm/errors.h"
+#include "harness/gemm/hash.h"
 #include "harness/gemm/result_json.h"
-#include "reports/job.h"
 #include "reports/series.h"
 
 namespace gemmbench {
@@ -152,7 +152,7 @@ Run parse_results(std::string_view text, const std::string& name) {
     check_depth(text);
     Run run = run_from_json(Json::parse(text));
     if (run.info.id.empty()) {  // as from a script that converts another tool's results
-      run.info.id = short_hash(results_json(run));
+      run.info.id = hash_text(results_json(run));
     }
     return run;
   } catch (const Json::exception& error) {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "reports/job.h"
+#include "harness/gemm/hash.h"
 
 namespace gemmbench {
 namespace {
@@ -40,7 +40,7 @@ std::string series_key_on_any_device(const Result& result) {
 }
 
 std::string series_id(const Result& result) {
-  return short_hash(series_key(result));
+  return hash_text(series_key(result));
 }
 
 std::string series_name(const Result& result) {

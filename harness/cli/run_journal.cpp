@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "harness/cli/note.h"
+#include "harness/gemm/hash.h"
 #include "harness/kernels/compiler.h"
 #include "harness/run/installation.h"
 #include "harness/run/protocol.h"

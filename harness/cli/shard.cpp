@@ -9,7 +9,7 @@
 
 #include "harness/cli/progress_estimate.h"
 #include "harness/gemm/errors.h"
-#include "reports/job.h"
+#include "harness/gemm/hash.h"
 #include "reports/merge.h"
 
 namespace gemmbench {
@@ -67,7 +67,7 @@ Shard::Shard(std::span<const Workload> selection, ShardChoice choice) : choice_(
       positions_.try_emplace(identity_of(workload), position);
     }
   }
-  fingerprint_ = short_hash(all);
+  fingerprint_ = hash_text(all);
 }
 
 void Shard::mark(RunInfo& info) const {

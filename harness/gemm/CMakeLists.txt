@@ -1,9 +1,12 @@
+pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
+
 gemmbench_library(
   gemm
   SOURCES contract.cpp
           convolution.cpp
           convolution_fields.cpp
           format.cpp
+          hash.cpp
           matrix_view.cpp
           packed_row.cpp
           planes.cpp
@@ -14,4 +17,4 @@ gemmbench_library(
           text.cpp
           type.cpp
           workload.cpp
-  LINK nlohmann_json::nlohmann_json)
+  LINK PkgConfig::XXHASH nlohmann_json::nlohmann_json)

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "harness/gemm/errors.h"
+#include "harness/gemm/hash.h"
 #include "harness/gemm/text.h"
 
 namespace gemmbench {

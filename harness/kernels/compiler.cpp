@@ -208,10 +208,6 @@ std::string compiler_version(const std::vector<std::string>& command, const Proc
   }
 }
 
-std::string hash_text(std::string_view bytes) {
-  return fmt::format("{:016x}", XXH3_64bits(bytes.data(), bytes.size()));
-}
-
 std::string hash_file(const fs::path& file) {
   const std::unique_ptr<XXH3_state_t, decltype(&XXH3_freeState)> state(XXH3_createState(),
                                                                        XXH3_freeState);

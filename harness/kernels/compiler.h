@@ -43,8 +43,7 @@ std::vector<std::string> version_command(const CompileJob& job);
 /// The line of that command's output that gives the version; empty if it fails.
 std::string compiler_version(const std::vector<std::string>& command, const ProcessLimits& limits);
 
-/// 16 hexadecimal digits.
-std::string hash_text(std::string_view bytes);
+/// The `hash_text` of its content.
 std::string hash_file(const std::filesystem::path& file);
 
 /// Throws a system_error.

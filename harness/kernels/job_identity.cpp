@@ -8,6 +8,7 @@
 #include <sstream>
 
 #include "backends/support/shared_library.h"
+#include "harness/gemm/hash.h"
 #include "harness/gemm/text.h"
 #include "harness/kernels/compiler.h"
 

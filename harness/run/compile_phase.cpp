@@ -12,6 +12,7 @@
 #include <thread>
 
 #include "backends/support/host_memory.h"
+#include "harness/gemm/hash.h"
 #include "harness/kernels/binary_cache.h"
 #include "harness/kernels/job_identity.h"
 #include "harness/kernels/kernel_name.h"

@@ -6,10 +6,10 @@
 #include <nlohmann/json.hpp>
 #include <unordered_map>
 
+#include "harness/gemm/hash.h"
 #include "harness/gemm/result_columns.h"
 #include "harness/gemm/result_json.h"
 #include "reports/dashboard/packed_column.h"
-#include "reports/job.h"
 #include "reports/series.h"
 #include "reports/summary.h"
 
@@ -129,7 +129,7 @@ Json series_table(const Review& state, std::vector<Trend>& trends) {
   Table table;
   for (size_t i = 0; i < state.index.series.size(); ++i) {
     const StoredSeries& series = state.index.series[i];
-    table.add({{"id", short_hash(series.key)},
+    table.add({{"id", hash_text(series.key)},
                {"name", series.name},
                {"backend", series.backend},
                {"device", series.device},

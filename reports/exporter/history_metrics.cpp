@@ -5,6 +5,7 @@
 #include <ctime>
 #include <ranges>
 
+#include "harness/gemm/hash.h"
 #include "reports/gauge.h"
 #include "reports/job.h"
 #include "reports/prometheus.h"
@@ -22,7 +23,7 @@ prometheus::MetricFamily regression_family(const Review& review) {
                   {"device", series.device},
                   {"mode", std::string(to_string(series.mode))},
                   {"case", series.name},
-                  {"series", short_hash(series.key)},
+                  {"series", hash_text(series.key)},
                   {"subject", finding.subject},
                   {"level", finding.level == Level::alert ? "alert" : "suspect"}},
                  1);

@@ -7,6 +7,7 @@
 #include <memory>
 
 #include "harness/gemm/errors.h"
+#include "harness/gemm/hash.h"
 #include "reports/job.h"
 #include "reports/printable.h"
 #include "reports/prometheus.h"
@@ -26,7 +27,7 @@ std::string group_url(std::string url, const RunInfo& info) {
   url.erase(url.find_last_not_of('/') + 1);
   const std::string machine = label_of(info, "job").empty() ? info.host : "";
   return fmt::format("{}/metrics/job/gemmbench/instance/{}{}", url,
-                     short_hash(suite_of(info) + '\n' + machine), query);
+                     hash_text(suite_of(info) + '\n' + machine), query);
 }
 
 size_t keep_start(char* data, size_t /*size*/, size_t count, void* text) {
