@@ -5,13 +5,23 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "backends/support/shared_library.h"
 #include "harness/cli/note.h"
 #include "harness/gemm/errors.h"
+#include "harness/run/installation.h"
 #include "reports/exporter/push.h"
 #include "reports/history/history.h"
 #include "reports/output.h"
 
 namespace gemmbench {
+namespace {
+
+const HttpClient& http_client() {
+  const SharedLibrary module({module_dir() / "push" / "http_client.so"});
+  return *module.require<decltype(gemmbench_http_client)>("gemmbench_http_client")();
+}
+
+}  // namespace
 
 void add_destination_options(CommandLine& line, Destinations& to) {
   line.group("Results");
@@ -36,7 +46,7 @@ void refuse_to_replace(const std::vector<std::string>& inputs, std::string_view 
 void check_destinations(const Destinations& to) {
   std::ranges::for_each(to.outputs, check_output);
   if (!to.push.empty()) {
-    check_gateway_url(to.push);
+    check_gateway_url(http_client(), to.push);
   }
   if (!to.history.empty()) {
     History(to.history, History::Access::create).check_writable();
@@ -66,7 +76,7 @@ std::vector<std::string> deliver(const Destinations& to, const Run& run) {
     attempt([&] { History(to.history, History::Access::create).add(run); });
   }
   if (!to.push.empty()) {
-    attempt([&] { push_metrics(to.push, run); });
+    attempt([&] { push_metrics(http_client(), to.push, run); });
   }
   return failures;
 }

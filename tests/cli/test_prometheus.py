@@ -127,3 +127,9 @@ def test_every_query_of_the_grafana_dashboard_finds_data(gemmbench, source, requ
             for variable in dashboard["templating"]["list"][1:]:
                 metric, label = re.findall(r"\w+", variable["query"])[1:]
                 assert ask(f"label/{label}/values", **{"match[]": metric})
+
+
+def test_only_a_push_loads_libcurl(gemmbench, gateway):
+    traced = {"LD_DEBUG": "files"}
+    assert "libcurl" not in gemmbench(*CASE, "--verbose", env=traced).stderr
+    assert "libcurl" in gemmbench(*CASE, "--push", gateway, env=traced).stderr
