@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 #include <re2/re2.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <mutex>
 #include <thread>
@@ -18,10 +19,7 @@ namespace gemmbench {
 namespace {
 
 struct Rendering {
-  explicit Rendering(History& history)
-      : page(make_dashboard(history)), metrics(history, page.review) {}
-
-  Dashboard page;
+  std::string html;
   HistoryMetrics metrics;
 };
 
@@ -58,7 +56,7 @@ class Site {
   Server::Page page() const {
     const std::scoped_lock lock(mutex_);
     Server::Page html{.content_type = "text/html; charset=utf-8"};
-    html.parts.emplace_back(rendering_, &rendering_->page.html);
+    html.parts.emplace_back(rendering_, &rendering_->html);
     return html;
   }
 
@@ -73,7 +71,11 @@ class Site {
   }
 
   std::shared_ptr<const Rendering> render() const {
-    return std::make_shared<Rendering>(*open_source(files_));
+    std::vector<Run> latest;
+    Dashboard page =
+        make_dashboard(*open_source(files_), [&](Run run) { latest.push_back(std::move(run)); });
+    std::ranges::reverse(latest);
+    return std::make_shared<Rendering>(Rendering{std::move(page.html), {latest, page.review}});
   }
 
   std::vector<std::string> files_;

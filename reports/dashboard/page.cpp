@@ -1,6 +1,5 @@
 #include "reports/dashboard/page.h"
 
-#include "reports/dashboard/page_data.h"
 #include "reports/job.h"
 
 namespace gemmbench {
@@ -8,14 +7,14 @@ namespace gemmbench {
 /// The files of dashboards/page, joined by the build.
 extern const char* const page_template;
 
-Dashboard make_dashboard(History& history) {
+Dashboard make_dashboard(History& history, const LatestRunVisitor& on_latest) {
   constexpr std::string_view slot = "{{data}}";
   const std::string_view frame = page_template;
   const size_t at = frame.find(slot);
   std::string page(frame.substr(0, at));
   Review state;
   // Nothing without a '<' can end the script element that holds the data.
-  for (const char c : page_data(history, state)) {
+  for (const char c : page_data(history, state, on_latest)) {
     if (c == '<') {
       page += "\\u003c";
     } else {

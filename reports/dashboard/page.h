@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "reports/history/review.h"
+#include "reports/dashboard/page_data.h"
 
 namespace gemmbench {
 
@@ -11,7 +11,7 @@ struct Dashboard {
   Review review;     ///< what it shows
 };
 
-Dashboard make_dashboard(History& history);
+Dashboard make_dashboard(History& history, const LatestRunVisitor& on_latest = {});
 
 /// Adds a run to a history that is only to be shown, even one that has no id or date.
 void add_to_show(History& history, Run run);

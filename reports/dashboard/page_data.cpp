@@ -167,7 +167,7 @@ Json case_row(const Result& result, size_t series) {
 
 /// Adds `latest`, the runs that are the last word on some series, and `cases`, those results.
 void add_latest(History& history, const Review& state, const std::vector<Trend>& trends,
-                Json& data) {
+                const LatestRunVisitor& on_latest, Json& data) {
   std::unordered_map<std::string_view, size_t> series_by_key;
   for (const StoredSeries& series : state.index.series) {
     series_by_key.emplace(series.key, &series - state.index.series.data());
@@ -175,11 +175,11 @@ void add_latest(History& history, const Review& state, const std::vector<Trend>&
   Table latest;
   Table cases;
   for (size_t place = 0; place < state.index.runs.size(); ++place) {
-    if (place + 1 < state.index.runs.size() &&
-        !std::ranges::binary_search(state.latest_runs, place)) {
+    const bool is_latest = std::ranges::binary_search(state.latest_runs, place);
+    if (!is_latest && place + 1 < state.index.runs.size()) {
       continue;
     }
-    const Run run = history.load(state.index.runs[place]);
+    Run run = history.load(state.index.runs[place]);
     latest.add({{"run", place},
                 {"command", run.info.command},
                 {"version", run.info.version},
@@ -193,6 +193,9 @@ void add_latest(History& history, const Review& state, const std::vector<Trend>&
         cases.add(case_row(result, series));
       }
     }
+    if (is_latest && on_latest) {
+      on_latest(std::move(run));
+    }
   }
   data["latest"] = latest.finish();
   data["cases"] = cases.finish();
@@ -200,7 +203,7 @@ void add_latest(History& history, const Review& state, const std::vector<Trend>&
 
 }  // namespace
 
-std::string page_data(History& history, Review& state) {
+std::string page_data(History& history, Review& state, const LatestRunVisitor& on_latest) {
   std::vector<Trend> trends;
   state = review(history, [&](size_t run, const Point& point, const auto& levels) {
     trends.resize(std::max(trends.size(), point.series + 1));
@@ -211,7 +214,7 @@ std::string page_data(History& history, Review& state) {
   data["runs"] = run_table(state.index);
   data["series"] = series_table(state, trends);
   data["findings"] = finding_table(state);
-  add_latest(history, state, trends, data);
+  add_latest(history, state, trends, on_latest, data);
   Json& texts = data["trends"] = Json::array();
   for (Trend& trend : trends) {
     texts.push_back(trend.text());

@@ -3,7 +3,6 @@
 #include <prometheus/text_serializer.h>
 
 #include <ctime>
-#include <ranges>
 
 #include "harness/gemm/hash.h"
 #include "reports/gauge.h"
@@ -34,11 +33,9 @@ prometheus::MetricFamily regression_family(const Review& review) {
 
 }  // namespace
 
-HistoryMetrics::HistoryMetrics(History& history, const Review& state) {
-  std::vector<Run> runs;
-  for (const size_t run : std::views::reverse(state.latest_runs)) {
-    const RunInfo& info = runs.emplace_back(history.load(state.index.runs[run])).info;
-    suite_times_.try_emplace(suite_of(info), unix_seconds(info.date));
+HistoryMetrics::HistoryMetrics(std::span<const Run> runs, const Review& state) {
+  for (const Run& run : runs) {
+    suite_times_.try_emplace(suite_of(run.info), unix_seconds(run.info.date));
   }
   std::vector<prometheus::MetricFamily> families = metric_families(runs);
   families.push_back(regression_family(state));

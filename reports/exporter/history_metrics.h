@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <span>
 #include <string>
 
 #include "reports/history/review.h"
@@ -11,7 +12,8 @@ namespace gemmbench {
 class HistoryMetrics {
  public:
   /// Takes the latest result of each series that is still run, and the changes that stand.
-  HistoryMetrics(History& history, const Review& state);
+  /// `runs` are the review's `latest_runs`, newest first.
+  HistoryMetrics(std::span<const Run> runs, const Review& state);
 
   const std::string& results() const { return results_; }
   /// What changes from scrape to scrape: the age of each suite's results, and `is_current`, which
