@@ -32,6 +32,21 @@ PartitionName=all Nodes=localhost Default=YES State=UP
 """
 
 
+def wait_for_queue(environment, deadline_s):
+    queue = ["squeue", "--noheader"]
+    eventually(lambda: not subprocess.check_output(queue, env=environment), deadline_s)
+
+
+def run_night(job, folder, environment):
+    """Leaves no job behind: without its daemons, a job's slurmstepd would wait for ever."""
+    try:
+        subprocess.run(job, cwd=folder, env=environment, check=True, timeout=120)
+        wait_for_queue(environment, 180)
+    finally:
+        subprocess.run(["scancel", "--partition=all"], env=environment, check=True, timeout=60)
+        wait_for_queue(environment, 60)
+
+
 @pytest.mark.full
 def test_the_array_job_runs_a_night(gemmbench, source, require_tool, tmp_path_factory):
     folder = tmp_path_factory.mktemp("slurm")
@@ -56,8 +71,8 @@ def test_the_array_job_runs_a_night(gemmbench, source, require_tool, tmp_path_fa
             running(require_tool("slurmd"), "-D", "-N", "localhost", **options),
         ):
             job = [source / "dashboards/nightly/slurm.sh", "--shape", "Dx64x64", "--tokens=1,2,3,4"]
-            subprocess.run(job, cwd=gemmbench.folder, env=environment, check=True, timeout=120)
-            eventually((gemmbench.folder / "nightly/index.html").exists, deadline_s=180)
+            run_night(job, gemmbench.folder, environment)
+    assert (gemmbench.folder / "nightly/index.html").exists()
     (night,) = gemmbench.folder.glob("nightly/*/run.json")
     assert [case["m"] for case in json.loads(night.read_text())["cases"]] == [1, 2, 3, 4]
     assert "no regressions" in night.with_name("summary.md").read_text()
