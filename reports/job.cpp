@@ -5,20 +5,40 @@
 
 #include <cmath>
 #include <ctime>
+#include <map>
+#include <utility>
 
 #include "harness/gemm/hash.h"
+#include "harness/gemm/text.h"
 
 namespace gemmbench {
 namespace {
 
+/// The options that change no case, and whether each takes a value. A test holds this to the help.
+const std::map<std::string, bool> per_night_options = {
+    {"--dump", true},   {"--history", true}, {"--keep", true},    {"--label", true},
+    {"--output", true}, {"--push", true},    {"--resume", false}, {"--seed", true},
+    {"--shard", true},  {"--verbose", false}};
+
+/// The command's arguments but for those, each as it is quoted there and after a space.
 std::string steady_command(const RunInfo& info) {
-  static const RE2 varying(
-      R"(^(?:'[^']*'|\S)+| --resume| --verbose|)"
-      R"( (?:--(?:label|seed|shard|output|history|push|keep|dump)[ =](?:'[^']*'|\S)+)"
-      R"(|'--(?:label|output|history|push|keep|dump)=[^']*'(?:'[^']*'|\S)*))");
-  std::string command = info.command;
-  RE2::GlobalReplace(&command, varying, "");
-  return command;
+  static const RE2 shell_word(R"(((?:'[^']*'|\\.|\S)+))", RE2::Latin1);
+  std::string steady;
+  re2::StringPiece rest(info.command);
+  bool is_left_out = true;  // The first word is the program.
+  for (std::string word; RE2::FindAndConsume(&rest, shell_word, &word);) {
+    if (std::exchange(is_left_out, false)) {
+      continue;
+    }
+    const size_t equals = word.find('=');
+    const auto option = per_night_options.find(replace_all(word.substr(0, equals), "'", ""));
+    if (option == per_night_options.end()) {
+      steady += " " + word;
+    } else {
+      is_left_out = option->second && equals == std::string::npos;
+    }
+  }
+  return steady;
 }
 
 std::string shard_suffix(const RunInfo& info) {

@@ -1,6 +1,7 @@
 """Histories that hold several jobs and machines, and slips that must cost no result."""
 
 import json
+import re
 
 import pytest
 
@@ -123,3 +124,27 @@ def test_a_known_failure_names_a_library_as_the_results_do(gemmbench):
 def test_a_history_in_place_of_a_results_file_is_named(gemmbench, write):
     check(gemmbench, write(1))
     assert "h.db: this is a history" in gemmbench("compare", "h.db", write(2)).stderr
+
+
+def job_of(gemmbench, *arguments):
+    """As `history list` gives it."""
+    (gemmbench.folder / "h.db").unlink(missing_ok=True)
+    gemmbench.exactly(*SMALL, "--history", "h.db", *arguments)
+    return gemmbench("history", "list", "h.db").stdout.strip().split("  ")[-1]
+
+
+def test_a_label_with_an_apostrophe_starts_no_new_job(gemmbench):
+    labels = ["--label", "subject=Don't pack twice", "--label=note=it's 2 o'clock"]
+    assert job_of(gemmbench, *labels, "--filter", "8| --resume") == (
+        "--shape 8x8x8 --until check --filter '8| --resume'"
+    )
+
+
+def test_no_option_for_results_is_part_of_the_job(gemmbench, write):
+    """But for --expect, which changes what counts as a failure."""
+    section = gemmbench.exactly("--help").stdout.split("\nResults:\n")[1].split("\n\n")[0]
+    options = re.findall(r"^  (--(?!expect)\S+(?: \S+)?)  ", section, re.MULTILINE)
+    assert "--output FILE" in options and "--resume" in options
+    command = f"gemmbench {' '.join(options)} --seed 1 --catalog x"
+    check(gemmbench, write(1, context={"command": command, "labels": {}}))
+    assert gemmbench("history", "list", "h.db").stdout.endswith("  --catalog x\n")
