@@ -84,7 +84,7 @@ int bundle_command(CommandLine& line) {
   read_kernel_files(settings);
   catch_interrupts();
 
-  const std::string backend = settings.backends.empty() ? "cpu" : settings.backends[0];
+  const std::string backend = settings.backends.empty() ? default_backend : settings.backends[0];
   TerminalReport terminal(stdout, isatty(STDOUT_FILENO) != 0);
   Bundle bundle;
   Run run;

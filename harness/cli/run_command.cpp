@@ -11,7 +11,6 @@ int run_command(CommandLine& line) {
   add_run_options(line, options);
   line.parse();
   refuse_to_replace(selection.catalogs, "--catalog", options.to.outputs);
-  refuse_to_replace(options.expect_files, "--expect", options.to.outputs);
   return exit_status(run_job(line, options, bind_workloads(selected_rows(selection))));
 }
 

@@ -34,16 +34,13 @@ RunInfo describe_run(const CommandLine& line, const RunOptions& options) {
           .labels = std::move(labels)};
 }
 
-void mark_series(const RunSettings& settings, Result& result) {
-  if (result.backend != default_backend) {
-    return;
+void mark_series(const RunInfo& run, const BackendOptions& options, Result& result) {
+  if (result.device == run.cpu && options.threads != omp_get_num_procs()) {
+    result.extra[threads_figure] = options.threads;
   }
-  if (settings.options.threads != omp_get_num_procs()) {
-    result.extra[threads_figure] = settings.options.threads;
-  }
-  if (!settings.options.library.empty() && result.kernel == "library") {
+  if (!options.library.empty() && result.kernel == "library") {
     // Without its folder and version, so that tonight's build continues last night's series.
-    const std::string file = std::filesystem::path(settings.options.library).filename();
+    const std::string file = std::filesystem::path(options.library).filename();
     result.kernel = fmt::format("library[file={}]", file.substr(0, file.find('.')));
     result.default_kernel = false;
   }

@@ -9,7 +9,7 @@ namespace gemmbench {
 /// Describes the run that is starting now, and this machine.
 RunInfo describe_run(const CommandLine& line, const RunOptions& options);
 
-/// Records what sets a result apart from the host's usual series: --library and --threads.
-void mark_series(const RunSettings& settings, Result& result);
+/// Records what sets a planned case apart from its usual series: --library and --threads.
+void mark_series(const RunInfo& run, const BackendOptions& options, Result& result);
 
 }  // namespace gemmbench

@@ -28,34 +28,6 @@
 namespace gemmbench {
 namespace {
 
-using Publish = std::function<void(size_t index, Result)>;
-using Shrink = std::function<void(const Case&, Result&)>;
-
-void execute_all(Supervisor& supervisor, std::span<const Case> cases, TerminalReport& terminal,
-                 const Run& run, const Shrink& shrink, const Publish& publish) {
-  ProgressEstimate estimate(cases);
-  // Models repeat a problem under several names. Its rerun command says all that makes it distinct.
-  std::map<std::string, size_t> first_with_command;
-  for (const Case& planned : cases) {
-    const Workload& workload = planned.result.workload;
-    const auto show_stage = [&](Stage stage) {
-      terminal.progress(fmt::format("{} {} {}", to_string(stage), workload.name,
-                                    to_string(workload.problem.shape())),
-                        std::ssize(run.results), std::ssize(cases), estimate.seconds_left());
-    };
-    const auto [first, is_new] =
-        first_with_command.try_emplace(planned.result.rerun, run.results.size());
-    Result result = is_new || planned.settled ? supervisor.execute(planned, show_stage)
-                                              : run.results[first->second];
-    result.workload = workload;
-    if (is_new && result.status == Status::wrong) {
-      shrink(planned, result);
-    }
-    estimate.finish(planned);
-    publish(run.results.size(), std::move(result));
-  }
-}
-
 void write_outputs(const Destinations& to, const Run& run, const RunJournal& journal) {
   std::vector<std::string> failures = deliver(to, run);
   // A reader that has closed its pipe has lost nothing, but a file has.
@@ -87,88 +59,155 @@ void close_run(const Run& run, RunJournal& journal, const KnownFailures& known) 
   }
 }
 
+std::optional<ConfigSweep> read_sweep(RunOptions& options, std::span<const Workload> workloads) {
+  if (options.config_file.empty()) {
+    return std::nullopt;
+  }
+  return ConfigSweep(options.config_file, workloads, options.settings);
+}
+
+/// One run. Its members are made in this order, so that bad input is refused before a device opens.
+class Job {
+ public:
+  Job(const CommandLine& line, RunOptions options, std::span<const Workload> selection)
+      : line_(line),
+        options_(std::move(options)),
+        shard_(selection, options_.shard),
+        known_(options_.expect_files),
+        sweep_(read_sweep(options_, shard_.workloads())),
+        run_{.info = start()},
+        journal_(options_, shard_.workloads(), run_.info),
+        supervisor_(options_.settings),
+        shrinker_(options_.settings, [this](const Case& smaller) { return rerun_of(smaller); }) {}
+
+  Run run() && {
+    std::vector<Case> cases = plan();
+    try {
+      CompilePhase compiler(options_.settings, &journal_.compiles());
+      compiler.run(cases, [&](int64_t done, int64_t total) {
+        terminal_.progress("compile", done, total, std::nullopt);
+      });
+      journal_.record_settled(cases);
+      execute(cases);
+    } catch (const Interrupted&) {
+      for (size_t index = run_.results.size(); index < cases.size(); ++index) {
+        if (cases[index].settled) {
+          publish(index, cases[index].result);
+        }
+      }
+    }
+    finish();
+    return std::move(run_);
+  }
+
+ private:
+  RunInfo start() {
+    const std::vector<std::string>& outputs = options_.to.outputs;
+    refuse_to_replace(options_.expect_files, "--expect", outputs);
+    refuse_to_replace({options_.settings.tuning_file}, "--tuning", outputs);
+    read_kernel_files(options_.settings);
+    check_destinations(options_.to);
+    catch_interrupts();
+    TemporaryFolder::remove_abandoned();
+    RunInfo info = describe_run(line_, options_);
+    shard_.mark(info);
+    return info;
+  }
+
+  std::string rerun_of(const Case& planned) const {
+    return rerun_command(line_.program(), options_.settings, planned);
+  }
+
+  std::vector<Case> plan() {
+    std::vector<Case> cases = sweep_ ? sweep_->plan(supervisor_, shard_.workloads())
+                                     : supervisor_.plan(shard_.workloads());
+    if (options_.settings.bundle) {
+      require_target(*options_.settings.bundle, cases);
+    }
+    std::vector<Result> planned_results;
+    for (Case& planned : cases) {
+      planned.result.rerun = rerun_of(planned);
+      mark_series(run_.info, options_.settings.options, planned.result);
+      planned_results.push_back(planned.result);
+    }
+    run_.info.planned_cases = std::ssize(cases);
+    journal_.restore(cases);
+    terminal_.begin(planned_results);
+    return cases;
+  }
+
+  void execute(std::span<const Case> cases) {
+    ProgressEstimate estimate(cases);
+    // Models repeat a problem under several names. Its rerun command says all that makes it
+    // distinct.
+    std::map<std::string, size_t> first_with_command;
+    for (size_t index = 0; index < cases.size(); ++index) {
+      const Case& planned = cases[index];
+      const Workload& workload = planned.result.workload;
+      const auto show_stage = [&](Stage stage) {
+        terminal_.progress(fmt::format("{} {} {}", to_string(stage), workload.name,
+                                       to_string(workload.problem.shape())),
+                           std::ssize(run_.results), std::ssize(cases), estimate.seconds_left());
+      };
+      const auto [first, is_new] = first_with_command.try_emplace(planned.result.rerun, index);
+      Result result = is_new || planned.settled ? supervisor_.execute(planned, show_stage)
+                                                : run_.results[first->second];
+      result.workload = workload;
+      if (is_new && result.status == Status::wrong && !is_known(result)) {
+        shrinker_.shrink(planned, result);
+      }
+      estimate.finish(planned);
+      publish(index, std::move(result));
+    }
+  }
+
+  bool is_known(Result result) const {
+    known_.annotate(result);
+    return !result.expected.empty();
+  }
+
+  void publish(size_t index, Result result) {
+    journal_.record(index, result);
+    known_.annotate(result);
+    shard_.mark(result);
+    if (sweep_) {
+      sweep_->annotate(result);
+    }
+    terminal_.row(run_.results.emplace_back(std::move(result)));
+  }
+
+  void finish() {
+    run_.info.wall_s += stopwatch_.seconds();
+    if (sweep_) {
+      std::fputs(sweep_->describe(run_).c_str(), stdout);
+    }
+    terminal_.end(run_);
+    write_outputs(options_.to, run_, journal_);
+    save_winners(options_.settings, run_);
+    note_idle_options(options_.settings, run_);
+    close_run(run_, journal_, known_);
+  }
+
+  Stopwatch stopwatch_;
+  const CommandLine& line_;
+  RunOptions options_;
+  Shard shard_;
+  KnownFailures known_;
+  std::optional<ConfigSweep> sweep_;
+  Run run_;
+  RunJournal journal_;
+  Supervisor supervisor_;
+  Shrinker shrinker_;
+  TerminalReport terminal_{stdout, isatty(STDOUT_FILENO) != 0};
+};
+
 }  // namespace
 
-Run run_job(const CommandLine& line, RunOptions options, std::span<const Workload> selection) {
-  const Stopwatch stopwatch;
-  const Shard shard(selection, options.shard);
-  const std::span<const Workload> workloads = shard.workloads();
-
+Run run_job(const CommandLine& line, RunOptions options, std::span<const Workload> workloads) {
   if (options.settings.backends.empty()) {
     options.settings.backends = {default_backend};
   }
-  const KnownFailures known(options.expect_files);
-  std::optional<ConfigSweep> sweep;
-  if (!options.config_file.empty()) {
-    sweep.emplace(options.config_file, workloads, options.settings);
-  }
-  read_kernel_files(options.settings);
-  check_destinations(options.to);
-  catch_interrupts();
-  TemporaryFolder::remove_abandoned();
-  Run run{.info = describe_run(line, options)};
-  shard.mark(run.info);
-  RunJournal journal(options, workloads, run.info);
-  Supervisor supervisor(options.settings);
-  std::vector<Case> cases = sweep ? sweep->plan(supervisor, workloads) : supervisor.plan(workloads);
-  if (options.settings.bundle) {
-    require_target(*options.settings.bundle, cases);
-  }
-  std::vector<Result> planned_results;
-  for (Case& planned : cases) {
-    planned.result.rerun = rerun_command(line.program(), options.settings, planned);
-    mark_series(options.settings, planned_results.emplace_back(planned.result));
-  }
-  run.info.planned_cases = std::ssize(cases);
-  journal.restore(cases);
-
-  TerminalReport terminal(stdout, isatty(STDOUT_FILENO) != 0);
-  terminal.begin(planned_results);
-  const Publish publish = [&](size_t index, Result result) {
-    journal.record(index, result);
-    mark_series(options.settings, result);
-    known.annotate(result);
-    shard.mark(result);
-    if (sweep) {
-      sweep->annotate(result);
-    }
-    terminal.row(run.results.emplace_back(std::move(result)));
-  };
-  Shrinker shrinker(options.settings, [&](const Case& smaller) {
-    return rerun_command(line.program(), options.settings, smaller);
-  });
-  const Shrink shrink_unless_known = [&](const Case& planned, Result& result) {
-    Result annotated = result;
-    mark_series(options.settings, annotated);
-    known.annotate(annotated);
-    if (annotated.expected.empty()) {
-      shrinker.shrink(planned, result);
-    }
-  };
-  try {
-    CompilePhase compiler(options.settings, &journal.compiles());
-    compiler.run(cases, [&](int64_t done, int64_t total) {
-      terminal.progress("compile", done, total, std::nullopt);
-    });
-    journal.record_settled(cases);
-    execute_all(supervisor, cases, terminal, run, shrink_unless_known, publish);
-  } catch (const Interrupted&) {
-    for (size_t index = run.results.size(); index < cases.size(); ++index) {
-      if (cases[index].settled) {
-        publish(index, cases[index].result);
-      }
-    }
-  }
-  run.info.wall_s += stopwatch.seconds();
-  if (sweep) {
-    std::fputs(sweep->describe(run).c_str(), stdout);
-  }
-  terminal.end(run);
-  write_outputs(options.to, run, journal);
-  save_winners(options.settings, run);
-  note_idle_options(options.settings, run);
-  close_run(run, journal, known);
-  return run;
+  return Job(line, std::move(options), workloads).run();
 }
 
 int exit_status(const Run& run) {

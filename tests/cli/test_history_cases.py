@@ -148,3 +148,13 @@ def test_no_option_for_results_is_part_of_the_job(gemmbench, write):
     command = f"gemmbench {' '.join(options)} --seed 1 --catalog x"
     check(gemmbench, write(1, context={"command": command, "labels": {}}))
     assert gemmbench("history", "list", "h.db").stdout.endswith("  --catalog x\n")
+
+
+def test_an_output_replaces_neither_the_tuning_file_nor_the_known_failures(gemmbench):
+    gemmbench("--shape", "8x8x8", "--time-budget", 0.001, "--kernel", "all", "--tuning", "t.json")
+    (gemmbench.folder / "known.csv").write_text("kernel,reason\nnone,old\n")
+    for command, file in (([*SMALL, "--tuning"], "t.json"), (["conv", "--expect"], "known.csv")):
+        before = (gemmbench.folder / file).read_text()
+        outcome = gemmbench.exactly(*command, file, "--output", file)
+        assert outcome.status == 2 and f"would replace the file of {command[-1]}" in outcome.stderr
+        assert (gemmbench.folder / file).read_text() == before
