@@ -34,6 +34,7 @@ gemmbench_library(
           importers/mlir_body.cpp
           importers/mlir_lexer.cpp
           importers/model_config.cpp
+          importers/onednn_inner_product.cpp
           importers/onednn_matmul.cpp
           importers/onednn_verbose.cpp
           importers/quantisation.cpp

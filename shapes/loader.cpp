@@ -32,7 +32,7 @@ constexpr auto importers = std::to_array<Importer>({
     {"a log or a list of commands of rocBLAS, hipBLASLt, TunableOp or oneDNN", is_line_log,
      read_line_log},
     {"a model's config.json", is_model_config, read_model_config},
-    {"benchdnn's matmul problems", is_benchdnn_list, read_benchdnn_list},
+    {"benchdnn's matmul and ip problems", is_benchdnn_list, read_benchdnn_list},
     {"TOML with [[gemm]] tables", is_toml_catalog, read_toml_catalog},
     {"CSV whose header has m, n and k, or shape", is_csv_catalog, read_csv_catalog},
 });

@@ -12,7 +12,7 @@
 #include "harness/gemm/errors.h"
 #include "harness/gemm/text.h"
 #include "shapes/importers/flags.h"
-#include "shapes/importers/onednn_matmul.h"
+#include "shapes/importers/onednn_inner_product.h"
 #include "shapes/row.h"
 
 namespace gemmbench {
@@ -42,9 +42,9 @@ constexpr auto epilogues = std::to_array<std::pair<std::string_view, std::string
 });
 
 constexpr auto other_drivers = std::to_array<std::string_view>(
-    {"binary",     "bnorm", "brgemm", "concat",  "conv",    "deconv", "eltwise",   "gnorm",
-     "graph",      "ip",    "lnorm",  "lrn",     "pool",    "prelu",  "reduction", "reorder",
-     "resampling", "rnn",   "sdpa",   "shuffle", "softmax", "sum",    "zeropad"});
+    {"binary", "bnorm", "brgemm",  "concat",  "conv",  "deconv",    "eltwise", "gnorm",
+     "graph",  "lnorm", "lrn",     "pool",    "prelu", "reduction", "reorder", "resampling",
+     "rnn",    "sdpa",  "shuffle", "softmax", "sum",   "zeropad"});
 
 /// "f16" stands for all three, as "f16:s8:f32" names each.
 std::vector<std::string> triple(const std::string& text, std::string_view option) {
@@ -145,12 +145,48 @@ double problems_per_entry(const Fields& options) {
     const auto groups = key == "grouped" ? std::ranges::count(list, '+') : 0;
     problems *= static_cast<double>(1 + std::ranges::count(list, ',') + groups);
   }
+  for (const char* key : {"dir", "mb"}) {
+    problems *= static_cast<double>(1 + std::ranges::count(option(options, key), ','));
+  }
   return problems;
+}
+
+bool is_inner_product(std::string_view word) {
+  static const RE2 entry(R"(((?:(?:mb|i[cdhw]|oc)\d+_*)+)(?:n.*)?)", RE2::Latin1);
+  std::string sizes;
+  // Without oc, the same words are a pooling's or a normalisation's.
+  return RE2::FullMatch({word.data(), word.size()}, entry, &sizes) &&
+         sizes.find("oc") != std::string::npos;
+}
+
+/// One for each value of --dir and of --mb.
+void add_inner_products(const OnednnMatmul& layer, const Fields& options, Reading& reading) {
+  static const std::map<std::string, Direction> passes = {{"", Direction::forward},
+                                                          {"fwd_b", Direction::forward},
+                                                          {"fwd_d", Direction::forward},
+                                                          {"fwd_i", Direction::forward},
+                                                          {"bwd_d", Direction::backward_data},
+                                                          {"bwd_w", Direction::backward_weights},
+                                                          {"bwd_wb", Direction::backward_weights}};
+  for (const std::string& dir : split(to_lower(option(options, "dir")), ',')) {
+    if (!passes.contains(dir)) {
+      throw InputError(fmt::format("--dir must be such as FWD_D, BWD_D or BWD_W, not '{}'", dir));
+    }
+    if (dir.empty() || dir.ends_with('b')) {
+      reading.left_out.insert("bias");
+    }
+    for (const std::string& batch : split(option(options, "mb"), ',')) {
+      OnednnMatmul sized = layer;
+      sized.dims += batch.empty() || batch == "0" ? "" : "mb" + batch;
+      add_row(inner_product(sized, passes.at(dir), reading), reading);
+    }
+  }
 }
 
 /// DIMS[_n"NAME[*COUNT]"]
 void read_problem(const std::string& word, const Fields& options, Reading& reading) {
-  const size_t name_at = word.find('n', word.starts_with('m') ? word.find('k') : 0);
+  const bool is_layer = is_inner_product(word);
+  const size_t name_at = word.find('n', word.starts_with('m') && !is_layer ? word.find('k') : 0);
   std::string dims = word.substr(0, name_at);
   if (dims.ends_with('_')) {
     dims.pop_back();
@@ -171,7 +207,9 @@ void read_problem(const std::string& word, const Fields& options, Reading& readi
     OnednnMatmul matmul = matmul_of(combination);
     matmul.name = name;
     matmul.dims = dims;
-    if (combination.at("grouped").empty()) {
+    if (is_layer) {
+      add_inner_products(matmul, options, reading);
+    } else if (combination.at("grouped").empty()) {
       add_row(matmul, reading);
     } else {
       add_groups(matmul, combination.at("grouped"), reading);
@@ -229,8 +267,8 @@ class Reader {
     } else if (word.starts_with("--")) {
       read_option(word.substr(2));
     } else {
-      const bool may_be_sizes = word.find_first_of("0123456789m") == 0;
-      return is_matmul_ && may_be_sizes && read_entry(word, line, depth);
+      const bool may_be_sizes = word.find_first_of("0123456789mio") == 0;
+      return runs_gemms_ && may_be_sizes && read_entry(word, line, depth);
     }
     settings_.reset();
     return true;
@@ -243,7 +281,7 @@ class Reader {
       count(*known->second, line, depth);
       return true;
     }
-    if (!RE2::FullMatch(std::string(word), problem)) {
+    if (!RE2::FullMatch(std::string(word), problem) && !is_inner_product(word)) {
       return false;
     }
     if (pending_bytes_ > max_pending_bytes) {
@@ -309,8 +347,10 @@ class Reader {
     const size_t equals = option.find('=');
     if (equals != std::string_view::npos) {
       options_[std::string(option.substr(0, equals))] = option.substr(equals + 1);
-    } else if (option == "matmul" || std::ranges::count(other_drivers, option) > 0) {
-      is_matmul_ = option == "matmul";
+    } else if (option == "matmul" || option == "ip") {
+      runs_gemms_ = true;
+    } else if (std::ranges::count(other_drivers, option) > 0) {
+      runs_gemms_ = false;
     }
   }
 
@@ -341,7 +381,7 @@ class Reader {
   std::deque<Pending> pending_;
   std::unordered_map<Digest, Pending*, Digest::Hash> known_;  ///< by options and word
   size_t pending_bytes_ = 0;
-  bool is_matmul_ = true;
+  bool runs_gemms_ = true;
   int files_ = 0;
   double multiplied_ = 0;
 };
@@ -351,8 +391,9 @@ class Reader {
 bool is_benchdnn_list(std::string_view head) {
   static const RE2 entry(
       R"((?m)(?:^|\r)(?:[ \t]*|[^#\r\n]*--[^#\r\n]*[ \t]))"
-      R"((?:\d+(?:x\d+)+:\d+x[\dx:]+|(?:mb\d+)?m\d+n\d+k\d+)(?:_?n(?:"[^"]*"|[^\s,]*))?(?:\s|$))"
-      R"(|(?:^|\r)[ \t]*--(?:reset|matmul|(?:batch|dt|cfg|grouped|[swd]tag|attr-[a-z-]+)=))"
+      R"((?:\d+(?:x\d+)+:\d+x[\dx:]+|(?:mb\d+)?m\d+n\d+k\d+|(?:(?:mb|i[cdhw])\d+_?)+oc\d+))"
+      R"((?:_?n(?:"[^"]*"|[^\s,]*))?(?:\s|$))"
+      R"(|(?:^|\r)[ \t]*--(?:reset|matmul|ip\s|(?:batch|dt|cfg|grouped|[swd]tag|attr-[a-z-]+)=))"
       R"(|^[^#\n"]*benchdnn[ \t]+--)",
       RE2::Latin1);
   return RE2::PartialMatch(re2::StringPiece(head.data(), head.size()), entry);

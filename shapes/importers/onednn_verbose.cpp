@@ -1,15 +1,8 @@
 #include "shapes/importers/onednn_verbose.h"
 
-#include <fmt/format.h>
-#include <re2/re2.h>
-
-#include <algorithm>
-#include <array>
-
 #include "harness/gemm/errors.h"
 #include "harness/gemm/text.h"
-#include "shapes/importers/logged_gemm.h"
-#include "shapes/importers/onednn_matmul.h"
+#include "shapes/importers/onednn_inner_product.h"
 
 namespace gemmbench {
 namespace {
@@ -59,58 +52,6 @@ void read_attribute(const std::string& attribute, bool is_gemm_api, OnednnMatmul
   }
 }
 
-/// A tensor of an inner product as a matrix of its first axis by all the others, or the reverse.
-OnednnMatmul::Memory as_matrix(const OnednnMatmul::Memory& tensor, bool reversed,
-                               Reading& reading) {
-  static const RE2 plain("a[b-e]+|[b-e]+a");
-  const bool is_plain = RE2::FullMatch(tensor.tag, plain);
-  std::vector<std::string> strides = split(tensor.strides, 'x');
-  if (!is_plain || strides.size() > 2) {
-    reading.left_out.insert("blocked storage");
-    strides.clear();
-  }
-  if (reversed) {
-    std::ranges::reverse(strides);
-  }
-  const bool by_columns = is_plain && tensor.tag.ends_with('a');
-  return {tensor.type, by_columns != reversed ? "ba" : "ab",
-          fmt::format("{}", fmt::join(strides, "x"))};
-}
-
-/// The matmul that one pass of an inner product is. Its sizes are such as "mb1ic256ih6iw6oc4096".
-OnednnMatmul inner_product(OnednnMatmul layer, std::string_view pass, Reading& reading) {
-  static const RE2 sizes(R"(mb(\d+)_?ic(\d+)(?:_?id(\d+))?(?:_?ih(\d+))?(?:_?iw(\d+))?_?oc(\d+))");
-  std::string batch;
-  std::string outputs;
-  std::array<std::string, 4> axes;
-  if (!RE2::FullMatch(layer.dims, sizes, &batch, axes.data(), &axes[1], &axes[2], &axes[3],
-                      &outputs)) {
-    throw InputError(fmt::format("expected sizes such as mb8ic64oc10, not '{}'", layer.dims));
-  }
-  int64_t inputs = 1;
-  for (const std::string& axis : axes) {
-    inputs = checked_product(inputs, axis.empty() ? 1 : parse_integer(axis, "a size"));
-  }
-  OnednnMatmul matmul = layer;
-  const auto multiply = [&](const auto& m, const auto& n, const auto& k) {
-    matmul.dims = fmt::format("{0}x{2}:{2}x{1}", m, n, k);
-  };
-  if (pass == "backward_data") {
-    multiply(batch, inputs, outputs);
-    std::swap(layer.src, layer.dst);
-  } else if (pass == "backward_weights") {
-    multiply(outputs, inputs, batch);
-    std::swap(layer.src, layer.dst);
-    std::swap(layer.wei, layer.dst);
-  } else {
-    multiply(batch, outputs, inputs);
-  }
-  matmul.src = as_matrix(layer.src, pass == "backward_weights", reading);
-  matmul.wei = as_matrix(layer.wei, !pass.starts_with("backward"), reading);
-  matmul.dst = as_matrix(layer.dst, false, reading);
-  return matmul;
-}
-
 }  // namespace
 
 std::optional<std::string_view> find_onednn_call(std::string_view line) {
@@ -151,7 +92,9 @@ void read_onednn_call(std::string_view call, Reading& reading) {
     throw InputError("the line is cut short, or lacks a descriptor of src, wei or dst");
   }
   if (fields[primitive] == "inner_product") {
-    matmul = inner_product(matmul, fields[propagation], reading);
+    const std::string& pass = fields[propagation];
+    matmul = inner_product(
+        matmul, pass.starts_with("backward") ? parse_direction(pass) : Direction::forward, reading);
   }
   if (reading.skipped.empty()) {
     add_row(matmul, reading);

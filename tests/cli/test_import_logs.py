@@ -113,6 +113,10 @@ def test_benchdnn_options_hold_until_reset(gemmbench):
         "first 1 2 4 3 f32 f32 nt 5",
         "first 1 2 4 3 u8 i8 nt 5",
         "- 6 4 6 64 mxfp8_e4m3 mxfp4 nt 1",
+        "layer 1 2 5 12 f32 f32 nn 2",
+        "layer 1 4 5 12 f32 f32 nn 2",
+        "layer 1 5 12 2 f32 f32 tn 2",
+        "layer 1 5 12 4 f32 f32 tn 2",
     ]
 
 
@@ -214,6 +218,10 @@ def test_yaml_follows_includes_defaults_and_further_documents(gemmbench):
         ("--grouped=0:4:2+0+6+2 10x3:4x3x5", ["1 2 5 3 f32 f32 2", "1 6 5 3 f32 f32 1"]),
         ("--grouped=1:2:1+2 4x3:3x5", ["1 4 5 1 f32 f32 1", "1 4 5 2 f32 f32 1"]),
         ("2x3:3x4 --dt=f16 2x3:3x4 2x3:3x4", ["1 2 4 3 f32 f32 1", "1 2 4 3 f16 f16 2"]),
+        ('mb112ic2048_ih1iw1_oc1000_n"block:ip1*3"', ["1 112 1000 2048 f32 f32 3"]),
+        ("--ip --dt=u8:s8:s32 oc5id2ic3 ic3iw7oc5", ["1 2 5 24 u8 i8 1", "1 2 5 21 u8 i8 1"]),
+        ("--ip --dir=BWD_D --dt=f32:bf16:f16 mb4ic3oc5", ["1 4 3 5 f16 bf16 1"]),
+        ("--reset mb4ic3ih5 --conv mb4ic3ih5oc2 --matmul 2x3:3x4", ["1 2 4 3 f32 f32 1"]),
     ],
 )
 def test_benchdnn_forms(gemmbench, text, expected):
