@@ -12,6 +12,7 @@ include(cmake/targets.cmake)
 include(cmake/backends.cmake)
 
 add_subdirectory(harness/gemm)
+add_subdirectory(harness/toml)
 add_subdirectory(backends/api)
 add_subdirectory(backends/support)
 add_subdirectory(harness/check)

@@ -1,6 +1,5 @@
 find_library(CSV_LIBRARY csv REQUIRED)
 pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
-pkg_check_modules(TOML REQUIRED IMPORTED_TARGET tomlplusplus)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-cpp)
 
@@ -53,5 +52,5 @@ gemmbench_library(
           row.cpp
           row_filter.cpp
           selection.cpp
-  LINK gemmbench_gemm PkgConfig::RE2 PkgConfig::TOML PkgConfig::XXHASH PkgConfig::YAML
+  LINK gemmbench_gemm PkgConfig::RE2 gemmbench_toml PkgConfig::XXHASH PkgConfig::YAML
        ${CSV_LIBRARY})

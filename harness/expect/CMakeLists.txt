@@ -1,6 +1,4 @@
-pkg_check_modules(TOML REQUIRED IMPORTED_TARGET tomlplusplus)
-
 gemmbench_library(
   expect
   SOURCES known_failure.cpp known_failure_file.cpp known_failures.cpp
-  LINK gemmbench_kernels gemmbench_shapes PkgConfig::TOML)
+  LINK gemmbench_kernels gemmbench_shapes gemmbench_toml)

@@ -1,13 +1,13 @@
 #include "harness/expect/known_failure_file.h"
 
 #include <fmt/format.h>
-#include <toml++/toml.h>
 
 #include <algorithm>
 
 #include "harness/gemm/errors.h"
 #include "harness/gemm/text.h"
-#include "harness/kernels/toml_field.h"
+#include "harness/toml/parse_toml.h"
+#include "harness/toml/toml_field.h"
 #include "shapes/importers/csv_header.h"
 #include "shapes/importers/csv_splitter.h"
 #include "shapes/importers/toml_catalog.h"
@@ -49,30 +49,22 @@ KnownFailure read_table(const TomlField& table) {
     }
     for (const TomlField& value : member.items()) {
       const std::string text = value.text();
-      at(value.where(), [&] { entry.add(column_key(member.key()), text); });
+      value.located([&] { entry.add(column_key(member.key()), text); });
     }
   }
-  at(entry.where(), [&] { entry.require_complete(); });
+  table.located([&] { entry.require_complete(); });
   return entry;
 }
 
 Entries read_toml(const std::string& file, const std::string& text) {
-  if (has_deep_toml_key(text)) {
-    throw InputError(file + ": a key is nested more than 32 deep");
+  const toml::table document = parse_toml(text, file);
+  const TomlField root(&document, "the file");
+  root.allow_only({"expect"});
+  Entries entries;
+  for (const TomlField& table : root["expect"].items()) {
+    entries.push_back(read_table(table));
   }
-  try {
-    const toml::table document = toml::parse(text, file);
-    const TomlField root(&document, "the file");
-    root.allow_only({"expect"});
-    Entries entries;
-    for (const TomlField& table : root["expect"].items()) {
-      entries.push_back(read_table(table));
-    }
-    return entries;
-  } catch (const toml::parse_error& error) {
-    throw InputError(
-        fmt::format("{}:{}: {}", file, error.source().begin.line, error.description()));
-  }
+  return entries;
 }
 
 bool is_remark(std::string_view line) {

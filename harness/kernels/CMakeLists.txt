@@ -1,6 +1,5 @@
 pkg_check_modules(MUPARSER REQUIRED IMPORTED_TARGET muparser)
 pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
-pkg_check_modules(TOML REQUIRED IMPORTED_TARGET tomlplusplus)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 
 gemmbench_library(
@@ -19,6 +18,6 @@ gemmbench_library(
           recipe_reader.cpp
           tuning.cpp
   LINK gemmbench_support nlohmann_json::nlohmann_json PkgConfig::MUPARSER PkgConfig::RE2
-       PkgConfig::TOML PkgConfig::XXHASH)
+       gemmbench_toml PkgConfig::XXHASH)
 # These spend their time in compiling nlohmann/json, not in running it.
 set_source_files_properties(bundle.cpp tuning.cpp PROPERTIES COMPILE_OPTIONS ${GEMMBENCH_COLD})

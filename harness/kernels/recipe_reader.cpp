@@ -1,10 +1,12 @@
 #include <re2/re2.h>
 
-#include <cctype>
+#include <cstring>
+#include <fstream>
 
 #include "harness/kernels/problem_variables.h"
 #include "harness/kernels/recipe_spec.h"
-#include "harness/kernels/toml_field.h"
+#include "harness/toml/parse_toml.h"
+#include "harness/toml/toml_field.h"
 
 namespace gemmbench {
 namespace {
@@ -32,12 +34,8 @@ TypePattern type_pattern(const TomlField& field) {
   TypePattern pattern;
   for (size_t role = 0; role < parts.size(); ++role) {
     for (const std::string& name : split(parts[role], '|')) {
-      try {
-        if (name != "*") {
-          pattern[role].push_back(parse_type(name));
-        }
-      } catch (const InputError& error) {
-        field.fail(error.what());
+      if (name != "*") {
+        pattern[role].push_back(field.located([&] { return parse_type(name); }));
       }
     }
   }
@@ -198,11 +196,8 @@ class Reader {
   /// Only a recipe for convolutions has their variables, so others may use those names freely.
   void read_directions(const TomlField& list) {
     for (const TomlField& item : list.items()) {
-      try {
-        spec_.directions.push_back(parse_direction(item.text()));
-      } catch (const InputError& error) {
-        item.fail(error.what());
-      }
+      const std::string name = item.text();
+      spec_.directions.push_back(item.located([&] { return parse_direction(name); }));
       set_convolution_variables({}, scope_);
     }
   }
@@ -210,11 +205,7 @@ class Reader {
   void read_layout(const TomlField& item) {
     const std::string& layout = spec_.layouts.emplace_back(to_lower(item.text()));
     if (!spec_.directions.empty()) {
-      try {
-        parse_tensor_layouts(layout);
-      } catch (const InputError& error) {
-        item.fail(error.what());
-      }
+      item.located([&] { parse_tensor_layouts(layout); });
     } else if (layout.size() != 2 || layout.find_first_not_of("ntjh") != std::string::npos) {
       item.fail(fmt::format("a layout is two of the letters n, t, j and h, not '{}'", layout));
     }
@@ -407,13 +398,12 @@ RecipeSpec read_recipe(const std::filesystem::path& file, Scope& scope) {
     throw InputError(fmt::format("{}: {}", file.string(),
                                  error ? error.message() : "a recipe is at most 1 MiB"));
   }
-  try {
-    const toml::table root = toml::parse_file(file.string());
-    return Reader(scope).read({&root, "a recipe"});
-  } catch (const toml::parse_error& mistake) {
-    throw InputError(fmt::format("{}:{}: {}", file.string(), mistake.source().begin.line,
-                                 mistake.description()));
+  std::ifstream in(file, std::ios::binary);
+  if (!in) {
+    throw InputError(fmt::format("{}: {}", file.string(), std::strerror(errno)));
   }
+  const toml::table root = parse_toml({std::istreambuf_iterator<char>(in), {}}, file);
+  return Reader(scope).read({&root, "a recipe"});
 }
 
 }  // namespace gemmbench

@@ -2,13 +2,14 @@
 
 #include <fmt/format.h>
 #include <re2/re2.h>
-#include <toml++/toml.h>
 
 #include <algorithm>
 
 #include "harness/gemm/convolution_fields.h"
 #include "harness/gemm/errors.h"
 #include "harness/gemm/text.h"
+#include "harness/toml/parse_toml.h"
+#include "harness/toml/toml_field.h"
 #include "shapes/model_sets.h"
 #include "shapes/row.h"
 
@@ -19,23 +20,6 @@ constexpr size_t max_file_bytes = size_t{16} << 20;
 
 /// Rows in the making. Those of a set or of [defaults] are partial.
 using Rows = std::vector<Fields>;
-using Member = std::pair<std::string, const toml::node*>;
-
-int64_t line_of(const toml::node& node) {
-  return node.source().begin.line;
-}
-
-/// In the order of the file, which decides what varies fastest. toml++ sorts them by key.
-std::vector<Member> members_of(const toml::table& table) {
-  std::vector<Member> members;
-  for (const auto& [key, node] : table) {
-    members.emplace_back(key.str(), &node);
-  }
-  std::ranges::sort(members, [](const Member& left, const Member& right) {
-    return left.second->source().begin < right.second->source().begin;
-  });
-  return members;
-}
 
 /// `row`, with the keys of `base` that it lacks.
 Fields over(const Fields& base, Fields row) {
@@ -64,6 +48,35 @@ Fields checked(const Fields& field) {
   return spelt;
 }
 
+/// The members of a list, or the one value.
+std::vector<TomlField> alternatives(const TomlField& field) {
+  if (field.is_list() && field.items().empty()) {
+    field.fail("an empty list gives no problem");
+  }
+  return field.items();
+}
+
+Rows values_of(const TomlField& field) {
+  Rows rows;
+  for (const TomlField& value : alternatives(field)) {
+    const std::string text = value.is_flag() ? fmt::format("{}", value.flag()) : value.text();
+    rows.push_back(value.located([&] { return checked({{field.key(), text}}); }));
+  }
+  return rows;
+}
+
+/// Refuses two keys of a table that give one column, such as `shape` and `m`.
+void claim_columns(const Rows& values, const TomlField& claimant, Fields& given_by) {
+  for (const Fields& value : values) {
+    for (const auto& field : value) {
+      if (const std::string& first = given_by.emplace(field.first, claimant.key()).first->second;
+          first != claimant.key()) {
+        claimant.fail(fmt::format("{} and {} both give {}", first, claimant.key(), field.first));
+      }
+    }
+  }
+}
+
 class Reader {
  public:
   explicit Reader(Catalog& catalog) : catalog_(catalog) {
@@ -71,90 +84,68 @@ class Reader {
     keys_.emplace_back("each");
   }
 
-  void read(const toml::table& document) {
-    for (const auto& [key, node] : members_of(document)) {
-      check_name("table or top-level key", key, {"description", "defaults", "sets", "gemm"}, *node);
+  void read(const TomlField& root) {
+    root.allow_only({"description", "defaults", "sets", "gemm"}, "table or top-level key");
+    for (const TomlField& set : root["sets"].members()) {
+      sets_[set.key()] = read_set(set);
+      set_names_.push_back(set.key());
     }
-    if (const toml::node* sets = document.get("sets"); sets != nullptr) {
-      for (const auto& [name, node] : members_of(as_table(*sets, "sets"))) {
-        sets_[name] = read_set(name, *node);
-        set_names_.push_back(name);
-      }
-    }
-    if (const toml::node* defaults = document.get("defaults"); defaults != nullptr) {
-      defaults_ = expand(as_table(*defaults, "defaults"));
-    }
-    if (const toml::node* gemms = document.get("gemm"); gemms != nullptr) {
-      for (const toml::node* gemm : alternatives(*gemms)) {
-        read_gemm(as_table(*gemm, "gemm"));
-      }
+    defaults_ = expand(root["defaults"]);
+    for (const TomlField& gemm : alternatives(root["gemm"])) {
+      read_gemm(gemm);
     }
   }
 
  private:
-  void read_gemm(const toml::table& table) {
+  void read_gemm(const TomlField& table) {
     const Rows rows = cross(expand(table), defaults_, false, table);
     // A product may reach one problem twice, as when it sets a packing on types that have none.
     const Repeat repeat = rows.size() > 1 ? Repeat::ignored : Repeat::adds;
     for (const Fields& row : rows) {
-      catalog_.add(row, line_of(table), repeat);
+      catalog_.add(row, table.line(), repeat);
     }
   }
 
-  Rows read_set(const std::string& name, const toml::node& node) {
+  Rows read_set(const TomlField& set) {
     Rows rows;
-    for (const toml::node* member : alternatives(node)) {
-      const Rows more = expand(as_table(*member, "a member of " + name));
-      rows.insert(rows.end(), more.begin(), more.end());
+    for (const TomlField& member : alternatives(set)) {
+      std::ranges::move(expand(member), std::back_inserter(rows));
     }
     return rows;
   }
 
   /// Every combination that a table stands for. A member of a set wins over the table's own keys.
-  Rows expand(const toml::table& table) {
+  Rows expand(const TomlField& table) {
+    table.allow_only(keys_);
     Rows rows = {Fields()};
-    std::map<std::string, std::string> given_by;
-    for (const auto& [key, node] : members_of(table)) {
-      check_name("key", key, keys_, *node);
-      if (key != "each") {
-        const Rows values = values_of(key, *node);
-        claim_columns(values, key, given_by, *node);
-        rows = cross(rows, values, false, *node);
+    Fields given_by;
+    for (const TomlField& field : table.members()) {
+      if (field.key() != "each") {
+        const Rows values = values_of(field);
+        claim_columns(values, field, given_by);
+        rows = cross(rows, values, false, field);
         continue;
       }
-      for (const toml::node* name : alternatives(*node)) {
-        rows = cross(rows, set_named(text_of(key, *name), *name), true, *name);
+      for (const TomlField& name : alternatives(field)) {
+        rows = cross(rows, set_named(name), true, name);
       }
     }
     return rows;
   }
 
-  const Rows& set_named(const std::string& name, const toml::node& at) {
+  const Rows& set_named(const TomlField& field) {
+    const std::string name = field.text();
     if (!sets_.contains(name)) {
-      if (std::optional<Rows> rows = find_model_set(name, catalog_.options())) {
-        sets_[name] = std::move(*rows);
-      } else {
-        catalog_.reject(line_of(at), unknown_name("set", name, set_names_));
+      std::optional<Rows> rows = find_model_set(name, catalog_.options());
+      if (!rows) {
+        field.fail(unknown_name("set", name, set_names_));
       }
+      sets_[name] = std::move(*rows);
     }
     return sets_.at(name);
   }
 
-  /// Refuses two keys of a table that give one column, such as `shape` and `m`.
-  void claim_columns(const Rows& values, const std::string& key,
-                     std::map<std::string, std::string>& given_by, const toml::node& at) const {
-    for (const Fields& value : values) {
-      for (const auto& field : value) {
-        if (const std::string& first = given_by.emplace(field.first, key).first->second;
-            first != key) {
-          catalog_.reject(line_of(at),
-                          fmt::format("{} and {} both give {}", first, key, field.first));
-        }
-      }
-    }
-  }
-
-  Rows cross(const Rows& slow, const Rows& fast, bool fast_wins, const toml::node& at) {
+  Rows cross(const Rows& slow, const Rows& fast, bool fast_wins, const TomlField& at) {
     spend(slow.size() * fast.size(), at);
     Rows rows;
     for (const Fields& outer : slow) {
@@ -165,71 +156,11 @@ class Reader {
     return rows;
   }
 
-  Rows values_of(const std::string& key, const toml::node& node) const {
-    Rows rows;
-    for (const toml::node* value : alternatives(node)) {
-      const Fields field = {{key, text_of(key, *value)}};
-      try {
-        rows.push_back(checked(field));
-      } catch (const InputError& error) {
-        catalog_.reject(line_of(*value), error.what());
-      }
-    }
-    return rows;
-  }
-
-  std::string text_of(std::string_view key, const toml::node& node) const {
-    if (node.is_string()) {
-      return node.as_string()->get();
-    }
-    if (node.is_integer()) {
-      return std::to_string(node.as_integer()->get());
-    }
-    if (node.is_floating_point()) {
-      return fmt::format("{}", node.as_floating_point()->get());
-    }
-    if (node.is_boolean()) {
-      return fmt::format("{}", node.as_boolean()->get());
-    }
-    catalog_.reject(
-        line_of(node),
-        fmt::format("{} must be text, a number, true or false, or a list of those", key));
-  }
-
-  /// The members of a list, or the one value.
-  std::vector<const toml::node*> alternatives(const toml::node& node) const {
-    if (!node.is_array()) {
-      return {&node};
-    }
-    std::vector<const toml::node*> nodes;
-    for (const toml::node& member : *node.as_array()) {
-      nodes.push_back(&member);
-    }
-    if (nodes.empty()) {
-      catalog_.reject(line_of(node), "an empty list gives no problem");
-    }
-    return nodes;
-  }
-
-  const toml::table& as_table(const toml::node& node, std::string_view what) const {
-    if (!node.is_table()) {
-      catalog_.reject(line_of(node), fmt::format("{} must be a table of keys and values", what));
-    }
-    return *node.as_table();
-  }
-
-  void check_name(std::string_view what, const std::string& name,
-                  const std::vector<std::string>& known, const toml::node& at) const {
-    if (std::ranges::find(known, name) == known.end()) {
-      catalog_.reject(line_of(at), unknown_name(what, name, known));
-    }
-  }
-
   /// Refuses a product before it is made. The total bounds what a file of many products can cost.
-  void spend(size_t rows, const toml::node& at) {
+  void spend(size_t rows, const TomlField& at) {
     combinations_ += rows;
     if (rows > max_rows || combinations_ > 20 * max_rows) {
-      catalog_.reject(line_of(at), fmt::format("the lists give more than {} problems", max_rows));
+      at.fail(fmt::format("the lists give more than {} problems", max_rows));
     }
   }
 
@@ -237,7 +168,7 @@ class Reader {
   std::vector<std::string> keys_ = workload_columns();
   std::map<std::string, Rows> sets_;
   std::vector<std::string> set_names_;
-  Rows defaults_ = {Fields()};
+  Rows defaults_;
   size_t combinations_ = 0;
 };
 
@@ -252,23 +183,9 @@ bool is_toml_catalog(std::string_view head) {
   return RE2::Consume(&text, first_line);
 }
 
-bool has_deep_toml_key(const std::string& text) {
-  // toml++ limits the nesting of values, but recurses without limit on that of dotted keys.
-  static const RE2 deep_key(R"((?:\.[ \t]*(?:[\w-]+|"(?:[^"\\\n]|\\.)*"|'[^'\n]*')[ \t]*){32})",
-                            RE2::Latin1);
-  return RE2::PartialMatch(text, deep_key);
-}
-
 void read_toml_catalog(Input& input, Catalog& catalog) {
-  const std::string text = input.rest(max_file_bytes);
-  if (has_deep_toml_key(text)) {
-    catalog.reject(0, "a key is nested more than 32 deep");
-  }
-  try {
-    Reader(catalog).read(toml::parse(text));
-  } catch (const toml::parse_error& error) {
-    catalog.reject(error.source().begin.line, error.description());
-  }
+  const toml::table document = parse_toml(input.rest(max_file_bytes), input.name());
+  Reader(catalog).read({&document, "a catalogue"});
 }
 
 std::string toml_catalog_description(std::string_view text) {

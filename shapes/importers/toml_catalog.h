@@ -16,7 +16,4 @@ void read_toml_catalog(Input& input, Catalog& catalog);
 /// The `description` of a valid TOML catalogue.
 std::string toml_catalog_description(std::string_view text);
 
-/// Whether a dotted key is nested more than 32 deep, which toml++ must not be given.
-bool has_deep_toml_key(const std::string& text);
-
 }  // namespace gemmbench

@@ -95,6 +95,7 @@ def test_letter_case_does_not_matter_in_the_extension_or_the_backend(gemmbench, 
         ("where =", "requires =", "blocked.toml:9: requires is inside [tune] here"),
         ("[tune]", '[run]\ncommand = ["x"]\nenvironment = ["A"]\n[tune]', ":8: environment lists"),
         ("[tune]", '[run]\ncommand = ["{work_dir}/x"]\n[tune]', ":7: {work_dir} is the compiler"),
+        pytest.param("[tune]", "a." * 200_000 + "a = 1\n[tune]", "32 deep", id="deep"),
     ],
 )
 def test_a_mistake_is_named_with_its_line(gemmbench, recipe, old, new, message):

@@ -58,7 +58,7 @@ TEST(TomlCatalog, NamesTheLineAndTheCause) {
       {"[[gemm]]\nshape = '1x2x3'\nm = 4", "file:3: shape and m both give m"},
       {"\n[[gemm]]\nm = 1\nn = 2", "file:2: k is missing"},
       {"[[gemm]]\nm = []", "file:2: an empty list"},
-      {"[[gemm]]\nm = [[1]]", "file:2: m must be text, a number"},
+      {"[[gemm]]\nm = [[1]]", "file:2: m must be text or a number"},
       {"[[gemm]]\nm = 1\nshape = 1x2x3", "file:3: "},
       {"gemm = 3", "file:1: gemm must be a table"},
       {"[defaults]\nm = 1", "file: there is no GEMM in it"},

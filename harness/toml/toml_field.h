@@ -23,13 +23,23 @@ class TomlField {
   const std::string& key() const { return key_; }
   bool is_table() const { return node_ != nullptr && node_->is_table(); }
   bool is_text() const { return node_ != nullptr && node_->is_string(); }
+  bool is_flag() const { return node_ != nullptr && node_->is_boolean(); }
   bool is_list() const { return node_ != nullptr && node_->is_array(); }
 
-  std::string where() const {
-    return fmt::format("{}:{}", *node_->source().path, node_->source().begin.line);
-  }
+  int64_t line() const { return node_->source().begin.line; }
+  std::string where() const { return fmt::format("{}:{}", *node_->source().path, line()); }
   [[noreturn]] void fail(std::string_view cause) const {
     throw InputError(fmt::format("{}: {}", where(), cause));
+  }
+
+  /// What `step` gives. An InputError from it gets this file and line.
+  template <class Step>
+  auto located(const Step& step) const {
+    try {
+      return step();
+    } catch (const InputError& error) {
+      fail(error.what());
+    }
   }
 
   /// Text, or a number or a boolean as text.
@@ -40,10 +50,13 @@ class TomlField {
     if (node_->is_boolean()) {
       return node_->as_boolean()->get() ? "1" : "0";
     }
-    if (!node_->is_number()) {
+    if (node_->is_integer()) {
+      return std::to_string(node_->as_integer()->get());
+    }
+    if (!node_->is_floating_point()) {
       fail(fmt::format("{} must be text or a number", key_));
     }
-    return fmt::format("{}", node_->value_or(0.0));
+    return fmt::format("{}", node_->as_floating_point()->get());
   }
 
   bool flag() const {
@@ -82,10 +95,10 @@ class TomlField {
     return fields;
   }
 
-  void allow_only(const std::vector<std::string>& keys) const {
+  void allow_only(const std::vector<std::string>& keys, std::string_view what = "key") const {
     for (const TomlField& member : members()) {
       if (std::ranges::count(keys, member.key()) == 0) {
-        member.fail(unknown_name("key", member.key(), keys));
+        member.fail(unknown_name(what, member.key(), keys));
       }
     }
   }
