@@ -49,8 +49,7 @@ std::string shapes_csv(const std::vector<PackedRow>& rows) {
   for (const PackedRow& row : rows) {
     used.merge(row.fields());
   }
-  std::vector<std::string> columns = workload_columns();
-  columns.insert(columns.end(), workload_shorthands().begin(), workload_shorthands().end());
+  std::vector<std::string> columns = row_keys();
   const auto unused = [&](const std::string& column) { return !used.contains(column); };
   const auto first_optional = std::ranges::find(columns, "count") + 1;
   columns.erase(std::remove_if(first_optional, columns.end(), unused), columns.end());

@@ -9,6 +9,7 @@
 
 #include "harness/gemm/errors.h"
 #include "harness/gemm/hash.h"
+#include "harness/gemm/json_errors.h"
 #include "harness/gemm/result_json.h"
 #include "reports/series.h"
 
@@ -73,23 +74,6 @@ Json benchmarks_json(const Run& run) {
   return benchmarks;
 }
 
-/// Copying a value recurses. The parser's own callback could refuse depth, but in quadratic time.
-void check_depth(std::string_view text) {
-  int64_t depth = 0;
-  bool quoted = false;
-  for (size_t at = 0; at < text.size(); ++at) {
-    const char c = text[at];
-    if (quoted) {
-      at += c == '\\' ? 1 : 0;
-    } else if (c == ']' || c == '}') {
-      --depth;
-    } else if ((c == '[' || c == '{') && ++depth > max_depth) {
-      throw InputError(fmt::format("nested more than {} deep", max_depth));
-    }
-    quoted = quoted != (c == '"');
-  }
-}
-
 void check_version(const Json& document) {
   if (!document.is_object() || !document.contains("format_version")) {
     throw InputError("not a results file of gemmbench: it has no format_version");
@@ -149,16 +133,14 @@ Run parse_results(std::string_view text, const std::string& name) {
     if (text.starts_with("SQLite format")) {
       throw InputError("this is a history, not a results file; `history show` prints a run as one");
     }
-    check_depth(text);
+    check_json_depth(text, max_depth);
     Run run = run_from_json(Json::parse(text));
     if (run.info.id.empty()) {  // as from a script that converts another tool's results
       run.info.id = hash_text(results_json(run));
     }
     return run;
   } catch (const Json::exception& error) {
-    const std::string_view what = error.what();  // "[json.exception.KIND] cause"
-    throw InputError(
-        fmt::format("{}: not a whole JSON file: {}", name, what.substr(what.find("] ") + 2)));
+    throw InputError(fmt::format("{}: not a whole JSON file: {}", name, cause_of(error)));
   } catch (const std::runtime_error& error) {
     throw InputError(fmt::format("{}: {}", name, error.what()));
   }

@@ -18,9 +18,7 @@ Fields Catalog::Entry::row() const {
 }
 
 void Catalog::Entry::add_count(int64_t times) {
-  if (__builtin_add_overflow(count_, times, &count_)) {
-    throw InputError("the counts of this problem add up to more than 2^63");
-  }
+  count_ = sum_of_counts(count_, times);
 }
 
 std::pair<size_t, bool> Catalog::insert(const Fields& row, int64_t line) {
@@ -35,33 +33,25 @@ std::pair<size_t, bool> Catalog::insert(const Fields& row, int64_t line) {
 }
 
 void Catalog::add(const Fields& fields, int64_t line, Repeat repeat) {
-  try {
+  at_line(line, [&] {
     const Fields row = canonical_row(fields);
     if (const auto [position, is_new] = insert(row, line); !is_new && repeat == Repeat::adds) {
       entries_[position].add_count(parse_integer(row.at("count"), "count"));
       ++added_repeats_;
     }
-  } catch (const InputError& error) {
-    reject(line, error.what());
-  }
+  });
 }
 
 size_t Catalog::declare(Fields fields, int64_t line) {
-  try {
+  return at_line(line, [&] {
     fields["count"] = std::to_string(0);
     return insert(canonical_row(fields), line).first;
-  } catch (const InputError& error) {
-    reject(line, error.what());
-  }
+  });
 }
 
 void Catalog::count(size_t position, int64_t times) {
   Entry& entry = entries_.at(position);
-  try {
-    entry.add_count(times);
-  } catch (const InputError& error) {
-    reject(entry.line(), error.what());
-  }
+  at_line(entry.line(), [&] { entry.add_count(times); });
 }
 
 std::string Catalog::place(int64_t line) const {

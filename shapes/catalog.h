@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "harness/gemm/errors.h"
 #include "harness/gemm/packed_row.h"
 #include "shapes/digest.h"
 
@@ -70,6 +71,15 @@ class Catalog {
 
   /// Throws the InputError "SOURCE:LINE: cause".
   [[noreturn]] void reject(int64_t line, std::string_view cause) const;
+  /// What `step` gives. An InputError from it rejects the input at this line.
+  template <class Step>
+  auto at_line(int64_t line, const Step& step) const {
+    try {
+      return step();
+    } catch (const InputError& error) {
+      reject(line, error.what());
+    }
+  }
 
   const std::deque<Entry>& entries() const { return entries_; }
   std::vector<std::string> notes() const;

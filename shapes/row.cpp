@@ -105,13 +105,17 @@ std::string row_identity(const Fields& row) {
   return identity;
 }
 
-void add_count(Fields& row, const Fields& repeat) {
+int64_t sum_of_counts(int64_t left, int64_t right) {
   int64_t sum = 0;
-  if (__builtin_add_overflow(parse_integer(row.at("count"), "count"),
-                             parse_integer(repeat.at("count"), "count"), &sum)) {
+  if (__builtin_add_overflow(left, right, &sum)) {
     throw InputError("the counts of this problem add up to more than 2^63");
   }
-  row["count"] = std::to_string(sum);
+  return sum;
+}
+
+void add_count(Fields& row, const Fields& repeat) {
+  row["count"] = std::to_string(sum_of_counts(parse_integer(row.at("count"), "count"),
+                                              parse_integer(repeat.at("count"), "count")));
 }
 
 }  // namespace gemmbench

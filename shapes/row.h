@@ -31,6 +31,9 @@ Workload bind_row(Fields row, int64_t tokens);
 /// Equal for canonical rows that differ in nothing but their count.
 std::string row_identity(const Fields& row);
 
+/// Throws an InputError if it overflows.
+int64_t sum_of_counts(int64_t left, int64_t right);
+
 /// Adds the count of `repeat` to that of `row`.
 void add_count(Fields& row, const Fields& repeat);
 

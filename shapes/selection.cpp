@@ -48,11 +48,7 @@ class Selector {
       const std::string model = model_of(row);
       const bool rebound = is_dynamic(row) && row.contains("tokens") && !tokens_.empty();
       const std::string step = model.empty() || rebound ? "" : fmt::format("{}\n{}", name, model);
-      try {
-        add(overrides_.replace_in(row), step);
-      } catch (const InputError& error) {
-        catalog.reject(entry.line(), error.what());
-      }
+      catalog.at_line(entry.line(), [&] { add(overrides_.replace_in(row), step); });
     }
   }
 

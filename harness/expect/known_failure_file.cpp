@@ -67,10 +67,6 @@ Entries read_toml(const std::string& file, const std::string& text) {
   return entries;
 }
 
-bool is_remark(std::string_view line) {
-  return trim(line).empty() || trim(line).starts_with('#');
-}
-
 struct Header {
   char separator;
   Cells keys;  ///< empty for a column to ignore
@@ -139,26 +135,16 @@ Entries read_csv(Input& input) {
       throw InputError(first_text +
                        ": expected TOML with [[expect]] tables, or CSV with a column 'reason'");
     }
-    if (!is_remark(*line)) {
+    if (!trim(*line).empty() && !is_csv_comment(*line)) {
       first_text = first_text.empty() ? here() : first_text;
       at(here(), [&] { header = parse_header(*line); });
     }
   }
   Entries entries;
-  CsvSplitter splitter(header->separator);
-  std::string where;
-  while (const std::optional<std::string_view> line = input.next_line()) {
-    if (!splitter.is_inside_quotes() && is_remark(*line)) {
-      continue;
-    }
-    where = splitter.is_inside_quotes() ? where : here();
-    if (const std::optional<Cells> cells = splitter.feed(*line)) {
-      at(where, [&] { read_row(*header, *cells, where, entries); });
-    }
-  }
-  if (splitter.is_inside_quotes()) {
-    throw InputError(where + ": a quote is never closed");
-  }
+  read_csv_records(input, header->separator, [&](const Cells& cells, int64_t line) {
+    const std::string where = fmt::format("{}:{}", input.name(), line);
+    at(where, [&] { read_row(*header, cells, where, entries); });
+  });
   return entries;
 }
 

@@ -7,6 +7,7 @@ gemmbench_library(
           convolution_fields.cpp
           format.cpp
           hash.cpp
+          json_errors.cpp
           matrix_view.cpp
           packed_row.cpp
           planes.cpp

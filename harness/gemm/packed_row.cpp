@@ -8,6 +8,8 @@ namespace {
 /// Ends each value. No UTF-8 text has it.
 constexpr char value_end = '\xff';
 
+}  // namespace
+
 const std::vector<std::string>& row_keys() {
   static const std::vector<std::string> keys = [] {
     std::vector<std::string> all = workload_columns();
@@ -16,8 +18,6 @@ const std::vector<std::string>& row_keys() {
   }();
   return keys;
 }
-
-}  // namespace
 
 PackedRow::PackedRow(const Fields& row) {
   for (const auto& [key, value] : row) {

@@ -6,8 +6,11 @@
 
 namespace gemmbench {
 
-/// A row of a catalogue in a fifteenth of the memory of its map of strings. Its keys must be
-/// columns or shorthands of a workload, and its values UTF-8.
+/// What a row of a catalogue may have: a workload's columns, then its shorthands.
+const std::vector<std::string>& row_keys();
+
+/// A row in a fifteenth of the memory of its map of strings. Its keys must be among `row_keys`, and
+/// its values UTF-8.
 class PackedRow {
  public:
   explicit PackedRow(const Fields& row);

@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "harness/gemm/errors.h"
+#include "harness/gemm/json_errors.h"
 #include "harness/gemm/text.h"
 #include "harness/kernels/kernel_name.h"
 
@@ -18,12 +19,6 @@ using Json = nlohmann::json;
 constexpr const char* format_name = "gemmbench-tuning";
 constexpr int format_version = 1;
 constexpr uintmax_t max_file_bytes = 256 << 20;
-
-/// Without the library's "[json.exception.type_error.302] ".
-std::string_view cause_of(const std::exception& error) {
-  const std::string_view text = error.what();
-  return text.starts_with("[json.") ? text.substr(text.find(' ') + 1) : text;
-}
 
 }  // namespace
 

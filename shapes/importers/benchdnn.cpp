@@ -321,11 +321,8 @@ class Reader {
     for (const Pending& pending : pending_) {
       catalog_.enter(pending.settings->file);
       Reading reading;
-      try {
-        read_problem(pending.word, pending.settings->options, reading);
-      } catch (const InputError& error) {
-        catalog_.reject(pending.line, error.what());
-      }
+      catalog_.at_line(pending.line,
+                       [&] { read_problem(pending.word, pending.settings->options, reading); });
       const Tally::Entry entry = tally_.record(reading, pending.line);
       for (int64_t i = 0; i < pending.times; ++i) {
         tally_.count(entry, pending.line);

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "harness/gemm/errors.h"
+#include "harness/gemm/json_errors.h"
 
 namespace gemmbench {
 namespace {
@@ -15,18 +16,6 @@ constexpr int max_depth = 32;
 
 [[noreturn]] void refuse(const std::string& key, std::string_view expected, const json& value) {
   throw InputError(fmt::format("{} must be {}, not {}", key, expected, value.dump()));
-}
-
-/// The parser can tell the depth as it goes, but then takes quadratic time over a list of objects.
-void check_depth(const json& value, int depth) {
-  if (depth > max_depth) {
-    throw InputError(fmt::format("the JSON is nested more than {} deep", max_depth));
-  }
-  if (value.is_structured()) {
-    for (const json& member : value) {
-      check_depth(member, depth + 1);
-    }
-  }
 }
 
 std::string text_of(const std::string& key, const json& value) {
@@ -60,16 +49,15 @@ std::vector<Value> list_of(const json& object, const std::string& key,
 }  // namespace
 
 ConfigSection ConfigSection::parse(std::string_view text) {
+  check_json_depth(text, max_depth);
   try {
     auto object = std::make_shared<json>(json::parse(text));
-    check_depth(*object, 0);
     if (!object->is_object()) {
       throw InputError("the JSON is not an object");
     }
     return ConfigSection(std::move(object));
   } catch (const json::exception& error) {
-    const std::string_view message = error.what();
-    throw InputError(std::string(message.substr(message.find(' ') + 1)));
+    throw InputError(std::string(cause_of(error)));
   }
 }
 

@@ -24,10 +24,6 @@ struct HeaderLine {
   Cells titles;
 };
 
-bool is_comment(std::string_view line) {
-  return trim(line).starts_with('#');
-}
-
 /// Dashes are the rule under the header of a Markdown table.
 bool is_blank_or_rule(std::string_view cell) {
   return cell.find_first_not_of(" \t-:") == std::string_view::npos;
@@ -41,7 +37,7 @@ std::optional<HeaderLine> find_header(std::string_view head) {
   std::optional<HeaderLine> nearly;
   std::optional<HeaderLine> commented;
   while (auto line = input.next_line()) {
-    const bool comment = is_comment(*line);
+    const bool comment = is_csv_comment(*line);
     for (const char separator : {',', ';', '\t', '|'}) {
       CsvSplitter splitter(separator);
       const auto titles = splitter.feed(comment ? trim(*line).substr(1) : *line);
@@ -120,26 +116,8 @@ class Reader {
   }
 
   void read(Input& input) {
-    CsvSplitter splitter(separator_);
-    int64_t first_line = 0;
-    int64_t comments = 0;
-    while (const auto line = input.next_line()) {
-      if (!splitter.is_inside_quotes()) {
-        first_line = input.line_number();
-        if (is_comment(*line)) {
-          ++comments;
-          continue;
-        }
-      }
-      if (const std::optional<Cells> cells = splitter.feed(*line)) {
-        take(*cells, first_line);
-      } else if (splitter.pending_bytes() > Input::max_line_bytes) {
-        break;
-      }
-    }
-    if (splitter.is_inside_quotes()) {
-      catalog_.reject(first_line, "a quote is never closed");
-    }
+    const int64_t comments = read_csv_records(
+        input, separator_, [&](const Cells& cells, int64_t line) { take(cells, line); });
     if (comments > 0) {
       catalog_.note(fmt::format("skipped {} line(s) that start with #", comments));
     }
@@ -156,22 +134,13 @@ class Reader {
       take_header(cells, line);
       return;
     }
-    Fields row;
-    try {
-      row = to_row(header_, cells, separator_);
-    } catch (const InputError& error) {
-      catalog_.reject(line, error.what());
-    }
+    const Fields row = catalog_.at_line(line, [&] { return to_row(header_, cells, separator_); });
     catalog_.add(row, line, header_.has_results ? Repeat::ignored : Repeat::adds);
   }
 
   void take_header(const Cells& titles, int64_t line) {
     const Cells noted = header_.ignored;
-    try {
-      header_ = parse_csv_header(titles);
-    } catch (const InputError& error) {
-      catalog_.reject(line, error.what());
-    }
+    header_ = catalog_.at_line(line, [&] { return parse_csv_header(titles); });
     if (!header_.ignored.empty() && header_.ignored != noted) {
       catalog_.note(fmt::format("ignored the column(s) {}", fmt::join(header_.ignored, ", ")));
     }
@@ -193,7 +162,8 @@ void read_csv_catalog(Input& input, Catalog& catalog) {
   int64_t lines_above = 0;
   while (input.line_number() < header.number) {
     const std::string_view line = input.next_line().value();
-    lines_above += input.line_number() < header.number && !trim(line).empty() && !is_comment(line);
+    lines_above +=
+        input.line_number() < header.number && !trim(line).empty() && !is_csv_comment(line);
   }
   if (lines_above > 0) {
     catalog.note(fmt::format("skipped {} line(s) above the header", lines_above));

@@ -7,20 +7,11 @@
 #include <map>
 
 #include "harness/gemm/errors.h"
+#include "harness/gemm/packed_row.h"
 #include "harness/gemm/text.h"
-#include "harness/gemm/workload.h"
 
 namespace gemmbench {
 namespace {
-
-const std::vector<std::string>& known_keys() {
-  static const std::vector<std::string> keys = [] {
-    std::vector<std::string> all = workload_columns();
-    all.insert(all.end(), workload_shorthands().begin(), workload_shorthands().end());
-    return all;
-  }();
-  return keys;
-}
 
 bool has(const std::vector<std::string>& keys, std::string_view key) {
   return std::ranges::find(keys, key) != keys.end();
@@ -36,7 +27,7 @@ bool might_describe_problem(const std::string& key) {
   static const RE2 remark("notes?|comments?|date|time|id|code|line");
   static const RE2 term(
       "trans|type|prec|stride|batch|layout|major|scale|offset|pack|^ld|^op_?[ab]$");
-  const bool is_misspelt = unknown_name("column", key, known_keys()).ends_with('?');
+  const bool is_misspelt = unknown_name("column", key, row_keys()).ends_with('?');
   return !RE2::FullMatch(key, remark) && (is_misspelt || RE2::PartialMatch(key, term));
 }
 
@@ -61,7 +52,7 @@ bool is_whole_header(const std::vector<std::string>& titles) {
 
 size_t count_known_titles(const std::vector<std::string>& titles) {
   return std::ranges::count_if(keys_of(titles),
-                               [](const std::string& key) { return has(known_keys(), key); });
+                               [](const std::string& key) { return has(row_keys(), key); });
 }
 
 CsvHeader parse_csv_header(const std::vector<std::string>& titles) {
@@ -69,7 +60,7 @@ CsvHeader parse_csv_header(const std::vector<std::string>& titles) {
   CsvHeader header = {.has_results = has(keys, "backend") && has(keys, "status")};
   for (size_t i = 0; i < keys.size(); ++i) {
     const std::string& key = keys[i];
-    const bool is_known = has(known_keys(), key);
+    const bool is_known = has(row_keys(), key);
     if (is_known && has(header.keys, key)) {
       throw InputError(fmt::format("two columns give {}", key));
     }
@@ -79,7 +70,7 @@ CsvHeader parse_csv_header(const std::vector<std::string>& titles) {
     }
     if (might_describe_problem(key)) {
       throw InputError(fmt::format("{} (a title that starts with # is ignored)",
-                                   unknown_name("column", titles[i], known_keys())));
+                                   unknown_name("column", titles[i], row_keys())));
     }
     header.ignored.push_back(titles[i]);
   }

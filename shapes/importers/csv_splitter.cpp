@@ -1,6 +1,11 @@
 #include "shapes/importers/csv_splitter.h"
 
+#include <fmt/format.h>
+
 #include <utility>
+
+#include "harness/gemm/errors.h"
+#include "harness/gemm/text.h"
 
 namespace gemmbench {
 
@@ -30,6 +35,34 @@ void CsvSplitter::parse(std::string_view text) {
   };
   const auto on_record = [](int, void* self) { static_cast<CsvSplitter*>(self)->complete_ = true; };
   csv_parse(&parser_, text.data(), text.size(), on_cell, on_record, this);
+}
+
+bool is_csv_comment(std::string_view line) {
+  return trim(line).starts_with('#');
+}
+
+int64_t read_csv_records(Input& input, char separator, const CsvRecordVisitor& visit) {
+  CsvSplitter splitter(separator);
+  int64_t first_line = 0;
+  int64_t comments = 0;
+  while (const auto line = input.next_line()) {
+    if (!splitter.is_inside_quotes()) {
+      first_line = input.line_number();
+      if (is_csv_comment(*line)) {
+        ++comments;
+        continue;
+      }
+    }
+    if (const auto cells = splitter.feed(*line)) {
+      visit(*cells, first_line);
+    } else if (splitter.pending_bytes() > Input::max_line_bytes) {
+      break;
+    }
+  }
+  if (splitter.is_inside_quotes()) {
+    throw InputError(fmt::format("{}:{}: a quote is never closed", input.name(), first_line));
+  }
+  return comments;
 }
 
 }  // namespace gemmbench

@@ -2,10 +2,13 @@
 
 #include <csv.h>
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "shapes/input.h"
 
 namespace gemmbench {
 
@@ -32,5 +35,13 @@ class CsvSplitter {
   bool complete_ = false;
   size_t pending_bytes_ = 0;
 };
+
+bool is_csv_comment(std::string_view line);
+
+using CsvRecordVisitor = std::function<void(const std::vector<std::string>& cells, int64_t line)>;
+
+/// Gives each remaining record with the line on which it starts, and returns how many comments it
+/// passed over. Throws an InputError if a quote is never closed.
+int64_t read_csv_records(Input& input, char separator, const CsvRecordVisitor& visit);
 
 }  // namespace gemmbench

@@ -144,11 +144,7 @@ class CallCache {
 
   const Tally::Entry& read(const Call& call, const Digest& key, int64_t line) {
     Reading reading;
-    try {
-      call.format->read(call.text, reading);
-    } catch (const InputError& error) {
-      catalog_.reject(line, error.what());
-    }
+    catalog_.at_line(line, [&] { call.format->read(call.text, reading); });
     if (entries_.size() > max_entries || positions_ > max_positions) {
       entries_.clear();
       std::ranges::fill(recents_, Recent());

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <array>
+#include <utility>
 
 #include "harness/gemm/errors.h"
 #include "harness/gemm/text.h"
@@ -64,18 +64,12 @@ std::optional<std::string> block_scaled(std::string_view element, std::string_vi
                                         int64_t block) {
   const std::optional<Type> plain = find_type(element);
   const std::optional<Type> scale_type = scale == "e8m0" ? Type{Format::e8m0} : find_type(scale);
-  if (!plain || !scale_type) {
+  if (!plain || !scale_type || !std::in_range<int>(block)) {
     return std::nullopt;
   }
-  for (const char* name :
-       {"mxfp8_e4m3", "mxfp8_e5m2", "mxfp6_e2m3", "mxfp6_e3m2", "mxfp4", "nvfp4"}) {
-    const Type type = parse_type(name);
-    if (type.element == plain->element && type.scale == scale_type->element &&
-        type.block == block) {
-      return name;
-    }
-  }
-  return std::nullopt;
+  // Only the types that have a name read back as themselves.
+  const Type type{plain->element, Scaling::block, scale_type->element, static_cast<int>(block)};
+  return find_type(to_string(type)) == type ? std::optional(to_string(type)) : std::nullopt;
 }
 
 void add_row(LoggedGemm gemm, Reading& reading) {

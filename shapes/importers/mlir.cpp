@@ -38,13 +38,7 @@ class Reader {
   void read() {
     while (!lexer_.peek().empty()) {
       const int64_t line = lexer_.line();
-      std::optional<Reading> reading;
-      try {
-        reading = step();
-      } catch (const InputError& error) {
-        catalog_.reject(line, error.what());
-      }
-      if (reading) {
+      if (const auto reading = catalog_.at_line(line, [&] { return step(); })) {
         tally_.count(tally_.record(*reading, line), line);
       }
     }

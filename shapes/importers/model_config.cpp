@@ -296,14 +296,9 @@ bool is_model_config(std::string_view head) {
 
 void read_model_config(Input& input, Catalog& catalog) {
   const std::string text = input.rest(max_file_bytes);
-  Transformer model;
-  std::vector<Fields> rows;
-  try {
-    model = parse_model_config(text);
-    rows = transformer_rows(model, catalog.options().context);
-  } catch (const InputError& error) {
-    catalog.reject(0, error.what());
-  }
+  const Transformer model = catalog.at_line(0, [&] { return parse_model_config(text); });
+  std::vector<Fields> rows =
+      catalog.at_line(0, [&] { return transformer_rows(model, catalog.options().context); });
   const auto& groups = model.quantisation.groups;
   const bool is_quantised = !groups.empty() && !groups[0].types.weights.empty();
   for (Fields& row : rows) {

@@ -165,32 +165,26 @@ Reading read_call(const Fields& keys) {
   return reading;
 }
 
-void read_test(const YAML::Node& test, const YAML::Node& defaults, int64_t line, Expander& expander,
-               Catalog& catalog, Tally& tally) {
+bool may_be_gemm(const Fields& row) {
+  static const RE2 gemm("(?i)gemm(?:_|$)|matmul");
+  return std::ranges::any_of(
+      row, [](const auto& field) { return RE2::PartialMatch(field.second, gemm); });
+}
+
+/// A Reading for each call that a test stands for, or a single empty one if none can be a GEMM.
+std::vector<Reading> read_test(const YAML::Node& test, const YAML::Node& defaults,
+                               Expander& expander) {
+  if (!test.IsMap()) {
+    throw InputError("expected the keys of a call");
+  }
+  const YAML::Node function = test["function"] ? test["function"] : test["rocblas_function"];
+  if (function && std::ranges::none_of(expander.of_value("function", function, 0), may_be_gemm)) {
+    return {Reading()};
+  }
   std::vector<Reading> readings;
-  try {
-    const auto may_be_gemm = [](const Fields& row) {
-      return std::ranges::any_of(row, [](const auto& field) {
-        static const RE2 gemm("(?i)gemm(?:_|$)|matmul");
-        return RE2::PartialMatch(field.second, gemm);
-      });
-    };
-    if (!test.IsMap()) {
-      throw InputError("expected the keys of a call");
-    }
-    const YAML::Node function = test["function"] ? test["function"] : test["rocblas_function"];
-    if (function && std::ranges::none_of(expander.of_value("function", function, 0), may_be_gemm)) {
-      tally.skip();
-      return;
-    }
-    std::ranges::transform(expander.of_map(test, 0, expander.of_map(defaults, 0)),
-                           std::back_inserter(readings), read_call);
-  } catch (const InputError& error) {
-    catalog.reject(line, error.what());
-  }
-  for (const Reading& reading : readings) {
-    tally.count(tally.record(reading, line), line);
-  }
+  std::ranges::transform(expander.of_map(test, 0, expander.of_map(defaults, 0)),
+                         std::back_inserter(readings), read_call);
+  return readings;
 }
 
 }  // namespace
@@ -226,7 +220,11 @@ void read_rocm_yaml(Input& input, Catalog& catalog) {
         catalog.reject(0, "expected a list of calls, alone or under Tests");
       }
       for (const YAML::Node& test : tests) {
-        read_test(test, defaults, source.enter(test.Mark().line), expander, catalog, tally);
+        const int64_t line = source.enter(test.Mark().line);
+        for (const Reading& reading :
+             catalog.at_line(line, [&] { return read_test(test, defaults, expander); })) {
+          tally.count(tally.record(reading, line), line);
+        }
       }
     }
   } catch (const YAML::DeepRecursion& error) {

@@ -79,10 +79,7 @@ void claim_columns(const Rows& values, const TomlField& claimant, Fields& given_
 
 class Reader {
  public:
-  explicit Reader(Catalog& catalog) : catalog_(catalog) {
-    keys_.insert(keys_.end(), workload_shorthands().begin(), workload_shorthands().end());
-    keys_.emplace_back("each");
-  }
+  explicit Reader(Catalog& catalog) : catalog_(catalog) { keys_.emplace_back("each"); }
 
   void read(const TomlField& root) {
     root.allow_only({"description", "defaults", "sets", "gemm"}, "table or top-level key");
@@ -165,7 +162,7 @@ class Reader {
   }
 
   Catalog& catalog_;
-  std::vector<std::string> keys_ = workload_columns();
+  std::vector<std::string> keys_ = row_keys();
   std::map<std::string, Rows> sets_;
   std::vector<std::string> set_names_;
   Rows defaults_;
