@@ -32,21 +32,21 @@ struct CublasLtKernel::Library {
   }
 
   SharedLibrary library = open_toolkit_library("cublasLt");
-  GEMMBENCH_CUDA_SYMBOL(cublasLtCreate);
-  GEMMBENCH_CUDA_SYMBOL(cublasLtDestroy);
-  GEMMBENCH_CUDA_SYMBOL(cublasLtGetVersion);
-  GEMMBENCH_CUDA_SYMBOL(cublasLtGetStatusString);
-  GEMMBENCH_CUDA_SYMBOL(cublasLtMatmulDescCreate);
-  GEMMBENCH_CUDA_SYMBOL(cublasLtMatmulDescDestroy);
-  GEMMBENCH_CUDA_SYMBOL(cublasLtMatmulDescSetAttribute);
-  GEMMBENCH_CUDA_SYMBOL(cublasLtMatrixLayoutCreate);
-  GEMMBENCH_CUDA_SYMBOL(cublasLtMatrixLayoutDestroy);
-  GEMMBENCH_CUDA_SYMBOL(cublasLtMatrixLayoutSetAttribute);
-  GEMMBENCH_CUDA_SYMBOL(cublasLtMatmulPreferenceCreate);
-  GEMMBENCH_CUDA_SYMBOL(cublasLtMatmulPreferenceDestroy);
-  GEMMBENCH_CUDA_SYMBOL(cublasLtMatmulPreferenceSetAttribute);
-  GEMMBENCH_CUDA_SYMBOL(cublasLtMatmulAlgoGetHeuristic);
-  GEMMBENCH_CUDA_SYMBOL(cublasLtMatmul);
+  GEMMBENCH_SYMBOL(cublasLtCreate);
+  GEMMBENCH_SYMBOL(cublasLtDestroy);
+  GEMMBENCH_SYMBOL(cublasLtGetVersion);
+  GEMMBENCH_SYMBOL(cublasLtGetStatusString);
+  GEMMBENCH_SYMBOL(cublasLtMatmulDescCreate);
+  GEMMBENCH_SYMBOL(cublasLtMatmulDescDestroy);
+  GEMMBENCH_SYMBOL(cublasLtMatmulDescSetAttribute);
+  GEMMBENCH_SYMBOL(cublasLtMatrixLayoutCreate);
+  GEMMBENCH_SYMBOL(cublasLtMatrixLayoutDestroy);
+  GEMMBENCH_SYMBOL(cublasLtMatrixLayoutSetAttribute);
+  GEMMBENCH_SYMBOL(cublasLtMatmulPreferenceCreate);
+  GEMMBENCH_SYMBOL(cublasLtMatmulPreferenceDestroy);
+  GEMMBENCH_SYMBOL(cublasLtMatmulPreferenceSetAttribute);
+  GEMMBENCH_SYMBOL(cublasLtMatmulAlgoGetHeuristic);
+  GEMMBENCH_SYMBOL(cublasLtMatmul);
   std::shared_ptr<cublasLtContext> handle;
 };
 

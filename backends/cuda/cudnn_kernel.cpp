@@ -25,17 +25,17 @@ struct CudnnKernel::Library {
   }
 
   SharedLibrary library = open_toolkit_library("cudnn", CUDNN_MAJOR);
-  GEMMBENCH_CUDA_SYMBOL(cudnnCreate);
-  GEMMBENCH_CUDA_SYMBOL(cudnnDestroy);
-  GEMMBENCH_CUDA_SYMBOL(cudnnSetStream);
-  GEMMBENCH_CUDA_SYMBOL(cudnnGetVersion);
-  GEMMBENCH_CUDA_SYMBOL(cudnnGetErrorString);
-  GEMMBENCH_CUDA_SYMBOL(cudnnBackendCreateDescriptor);
-  GEMMBENCH_CUDA_SYMBOL(cudnnBackendDestroyDescriptor);
-  GEMMBENCH_CUDA_SYMBOL(cudnnBackendSetAttribute);
-  GEMMBENCH_CUDA_SYMBOL(cudnnBackendGetAttribute);
-  GEMMBENCH_CUDA_SYMBOL(cudnnBackendFinalize);
-  GEMMBENCH_CUDA_SYMBOL(cudnnBackendExecute);
+  GEMMBENCH_SYMBOL(cudnnCreate);
+  GEMMBENCH_SYMBOL(cudnnDestroy);
+  GEMMBENCH_SYMBOL(cudnnSetStream);
+  GEMMBENCH_SYMBOL(cudnnGetVersion);
+  GEMMBENCH_SYMBOL(cudnnGetErrorString);
+  GEMMBENCH_SYMBOL(cudnnBackendCreateDescriptor);
+  GEMMBENCH_SYMBOL(cudnnBackendDestroyDescriptor);
+  GEMMBENCH_SYMBOL(cudnnBackendSetAttribute);
+  GEMMBENCH_SYMBOL(cudnnBackendGetAttribute);
+  GEMMBENCH_SYMBOL(cudnnBackendFinalize);
+  GEMMBENCH_SYMBOL(cudnnBackendExecute);
   std::shared_ptr<cudnnContext> handle;
 };
 

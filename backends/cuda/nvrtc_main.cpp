@@ -20,16 +20,16 @@ namespace {
 
 struct Nvrtc {
   SharedLibrary library = open_toolkit_library("nvrtc");
-  GEMMBENCH_CUDA_SYMBOL(nvrtcVersion);
-  GEMMBENCH_CUDA_SYMBOL(nvrtcGetErrorString);
-  GEMMBENCH_CUDA_SYMBOL(nvrtcCreateProgram);
-  GEMMBENCH_CUDA_SYMBOL(nvrtcCompileProgram);
-  GEMMBENCH_CUDA_SYMBOL(nvrtcGetProgramLogSize);
-  GEMMBENCH_CUDA_SYMBOL(nvrtcGetProgramLog);
-  GEMMBENCH_CUDA_SYMBOL(nvrtcGetPTXSize);
-  GEMMBENCH_CUDA_SYMBOL(nvrtcGetPTX);
-  GEMMBENCH_CUDA_SYMBOL(nvrtcGetCUBINSize);
-  GEMMBENCH_CUDA_SYMBOL(nvrtcGetCUBIN);
+  GEMMBENCH_SYMBOL(nvrtcVersion);
+  GEMMBENCH_SYMBOL(nvrtcGetErrorString);
+  GEMMBENCH_SYMBOL(nvrtcCreateProgram);
+  GEMMBENCH_SYMBOL(nvrtcCompileProgram);
+  GEMMBENCH_SYMBOL(nvrtcGetProgramLogSize);
+  GEMMBENCH_SYMBOL(nvrtcGetProgramLog);
+  GEMMBENCH_SYMBOL(nvrtcGetPTXSize);
+  GEMMBENCH_SYMBOL(nvrtcGetPTX);
+  GEMMBENCH_SYMBOL(nvrtcGetCUBINSize);
+  GEMMBENCH_SYMBOL(nvrtcGetCUBIN);
 
   void check(nvrtcResult result) const {
     if (result != NVRTC_SUCCESS) {

@@ -8,6 +8,24 @@
 #include "backends/rocm/toolchain.h"
 
 namespace gemmbench::rocm {
+namespace {
+
+/// ROCm 6 laid out hipDeviceProp_t anew under another symbol, so the header that we were built with
+/// may not describe this library's. The name of the target is in no attribute.
+std::string target_of(const HipLibrary& hip, int ordinal) {
+  using Query = hipError_t(void*, int);
+  constexpr size_t offset_in_5 = 396;
+  constexpr size_t offset_since_6 = 1160;
+  Query* since_6 = hip.library.find<Query>("hipGetDevicePropertiesR0600");
+  Query* query =
+      since_6 != nullptr ? since_6 : hip.library.require<Query>("hipGetDeviceProperties");
+  alignas(8) std::array<char, 8192> properties{};
+  hip.check(query(properties.data(), ordinal), "hipGetDeviceProperties");
+  return std::string(
+      without_features(&properties[since_6 != nullptr ? offset_since_6 : offset_in_5]));
+}
+
+}  // namespace
 
 std::vector<std::string> library_candidates(const std::string& stem,
                                             const std::vector<int>& versions,
@@ -30,7 +48,7 @@ std::vector<std::string> library_candidates(const std::string& stem,
   return candidates;
 }
 
-HipLibrary::HipLibrary(const std::vector<std::string>& candidates) : library_(candidates) {}
+HipLibrary::HipLibrary(const std::vector<std::string>& candidates) : library(candidates) {}
 
 void HipLibrary::check(hipError_t status, std::string_view call) const {
   if (status == hipSuccess) {
@@ -44,20 +62,6 @@ void HipLibrary::check(hipError_t status, std::string_view call) const {
     throw OutOfMemory(message);
   }
   throw std::runtime_error(fmt::format("{} (error {})", message, static_cast<int>(status)));
-}
-
-/// ROCm 6 laid out hipDeviceProp_t anew under another symbol, so the header that we were built with
-/// may not describe this library's. The name of the target is in no attribute.
-std::string HipLibrary::target_of(int ordinal) const {
-  using Query = hipError_t(void*, int);
-  constexpr size_t offset_in_5 = 396;
-  constexpr size_t offset_since_6 = 1160;
-  Query* since_6 = library_.find<Query>("hipGetDevicePropertiesR0600");
-  Query* query = since_6 != nullptr ? since_6 : library_.require<Query>("hipGetDeviceProperties");
-  alignas(8) std::array<char, 8192> properties{};
-  check(query(properties.data(), ordinal), "hipGetDeviceProperties");
-  return std::string(
-      without_features(&properties[since_6 != nullptr ? offset_since_6 : offset_in_5]));
 }
 
 DeviceInfo HipLibrary::describe(int ordinal) const {
@@ -74,11 +78,11 @@ DeviceInfo HipLibrary::describe(int ordinal) const {
   check(hipRuntimeGetVersion(&version), "hipRuntimeGetVersion");
   DeviceInfo info{.id = std::to_string(ordinal),
                   .name = name.data(),
-                  .target = target_of(ordinal),
+                  .target = target_of(*this, ordinal),
                   .memory_bytes = static_cast<int64_t>(memory),
                   .cache_bytes = attribute(hipDeviceAttributeL2CacheSize),
                   .compute_units = attribute(hipDeviceAttributeMultiprocessorCount)};
-  if (library_.find<void()>("gemmbench_emulates_hip") != nullptr) {
+  if (library.find<void()>("gemmbench_emulates_hip") != nullptr) {
     info.mode = Mode::emulated;
     info.emulation_flops = 1.5e8;
     return info;

@@ -10,24 +10,13 @@
 
 namespace gemmbench::rocm {
 
-/// The calls that we make. Their types and enumerators are the same from ROCm 5 to 7.
-// clang-format off
-#define GEMMBENCH_HIP_CALLS(X) \
-  X(hipDeviceGetAttribute) X(hipDeviceGetName) X(hipDeviceTotalMem) X(hipEventCreate) \
-  X(hipEventDestroy) X(hipEventElapsedTime) X(hipEventQuery) X(hipEventRecord) X(hipFree) \
-  X(hipGetDeviceCount) X(hipGetErrorString) X(hipMemcpy) X(hipMemsetAsync) \
-  X(hipModuleGetFunction) X(hipModuleLaunchKernel) X(hipModuleLoad) X(hipModuleUnload) \
-  X(hipRuntimeGetVersion) X(hipSetDevice) X(hipStreamAddCallback) X(hipStreamCreate) \
-  X(hipStreamDestroy)
-// clang-format on
-
 /// Where a ROCm library may be, for each of its `versions`. A file in `variable` replaces them all.
 std::vector<std::string> library_candidates(const std::string& stem,
                                             const std::vector<int>& versions, const char* variable);
 
-/// libamdhip64, or the emulator that stands in for it.
-class HipLibrary {
- public:
+/// libamdhip64, or the emulator that stands in for it. The types and enumerators of these calls are
+/// the same from ROCm 5 to 7.
+struct HipLibrary {
   /// Throws a runtime_error that names each file tried.
   explicit HipLibrary(const std::vector<std::string>& candidates);
 
@@ -37,19 +26,32 @@ class HipLibrary {
   /// Its mode is `emulated` if this library is the emulator, however it was found.
   DeviceInfo describe(int ordinal) const;
 
- private:
-  std::string target_of(int ordinal) const;
-
-  SharedLibrary library_;
-
- public:
-// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a declarator
-#define GEMMBENCH_DECLARE(name) decltype(&::name) name = library_.require<decltype(::name)>(#name);
-  GEMMBENCH_HIP_CALLS(GEMMBENCH_DECLARE)
-#undef GEMMBENCH_DECLARE
+  SharedLibrary library;
+  GEMMBENCH_SYMBOL(hipDeviceGetAttribute);
+  GEMMBENCH_SYMBOL(hipDeviceGetName);
+  GEMMBENCH_SYMBOL(hipDeviceTotalMem);
+  GEMMBENCH_SYMBOL(hipEventCreate);
+  GEMMBENCH_SYMBOL(hipEventDestroy);
+  GEMMBENCH_SYMBOL(hipEventElapsedTime);
+  GEMMBENCH_SYMBOL(hipEventQuery);
+  GEMMBENCH_SYMBOL(hipEventRecord);
+  GEMMBENCH_SYMBOL(hipFree);
+  GEMMBENCH_SYMBOL(hipGetDeviceCount);
+  GEMMBENCH_SYMBOL(hipGetErrorString);
+  GEMMBENCH_SYMBOL(hipMemcpy);
+  GEMMBENCH_SYMBOL(hipMemsetAsync);
+  GEMMBENCH_SYMBOL(hipModuleGetFunction);
+  GEMMBENCH_SYMBOL(hipModuleLaunchKernel);
+  GEMMBENCH_SYMBOL(hipModuleLoad);
+  GEMMBENCH_SYMBOL(hipModuleUnload);
+  GEMMBENCH_SYMBOL(hipRuntimeGetVersion);
+  GEMMBENCH_SYMBOL(hipSetDevice);
+  GEMMBENCH_SYMBOL(hipStreamAddCallback);
+  GEMMBENCH_SYMBOL(hipStreamCreate);
+  GEMMBENCH_SYMBOL(hipStreamDestroy);
   /// The header overloads this one with a template.
   hipError_t (*hipMalloc)(void**,
-                          size_t) = library_.require<hipError_t(void**, size_t)>("hipMalloc");
+                          size_t) = library.require<hipError_t(void**, size_t)>("hipMalloc");
 };
 
 }  // namespace gemmbench::rocm

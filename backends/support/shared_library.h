@@ -1,7 +1,17 @@
 #pragma once
 
 #include <string>
+#include <type_traits>
 #include <vector>
+
+/// Declares a member that holds the function `name` of an earlier member, `library`. The name is
+/// expanded first, so that it is the version of the symbol that the vendor's header stands for.
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is being declared
+#define GEMMBENCH_SYMBOL(name)                \
+  std::add_pointer_t<decltype(::name)> name = \
+      library.require<decltype(::name)>(GEMMBENCH_QUOTED(name))
+// NOLINTEND(bugprone-macro-parentheses)
+#define GEMMBENCH_QUOTED(name) #name
 
 namespace gemmbench {
 

@@ -11,60 +11,55 @@ namespace gemmbench::xe {
 
 constexpr const char* intel_driver = "libze_intel_gpu.so.1";
 
-// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a member
-#define XE_SYMBOL(name) decltype(::name)* name = library.require<decltype(::name)>(#name)
-
 /// The calls that we make of the Level Zero loader. All are in its version 1.0.
 struct Loader {
   SharedLibrary library{{"libze_loader.so.1"}};
 
-  XE_SYMBOL(zeCommandListAppendBarrier);
-  XE_SYMBOL(zeCommandListAppendLaunchKernel);
-  XE_SYMBOL(zeCommandListAppendMemoryCopy);
-  XE_SYMBOL(zeCommandListAppendMemoryFill);
-  XE_SYMBOL(zeCommandListClose);
-  XE_SYMBOL(zeCommandListCreate);
-  XE_SYMBOL(zeCommandListDestroy);
-  XE_SYMBOL(zeCommandListReset);
-  XE_SYMBOL(zeCommandQueueCreate);
-  XE_SYMBOL(zeCommandQueueDestroy);
-  XE_SYMBOL(zeCommandQueueExecuteCommandLists);
-  XE_SYMBOL(zeCommandQueueSynchronize);
-  XE_SYMBOL(zeContextCreate);
-  XE_SYMBOL(zeContextDestroy);
-  XE_SYMBOL(zeDeviceGet);
-  XE_SYMBOL(zeDeviceGetCacheProperties);
-  XE_SYMBOL(zeDeviceGetCommandQueueGroupProperties);
-  XE_SYMBOL(zeDeviceGetComputeProperties);
-  XE_SYMBOL(zeDeviceGetMemoryProperties);
-  XE_SYMBOL(zeDeviceGetModuleProperties);
-  XE_SYMBOL(zeDeviceGetProperties);
-  XE_SYMBOL(zeDriverGet);
-  XE_SYMBOL(zeDriverGetExtensionProperties);
-  XE_SYMBOL(zeDriverGetProperties);
-  XE_SYMBOL(zeEventCreate);
-  XE_SYMBOL(zeEventDestroy);
-  XE_SYMBOL(zeEventHostReset);
-  XE_SYMBOL(zeEventPoolCreate);
-  XE_SYMBOL(zeEventPoolDestroy);
-  XE_SYMBOL(zeEventQueryKernelTimestamp);
-  XE_SYMBOL(zeInit);
-  XE_SYMBOL(zeKernelCreate);
-  XE_SYMBOL(zeKernelDestroy);
-  XE_SYMBOL(zeKernelGetProperties);
-  XE_SYMBOL(zeKernelSetArgumentValue);
-  XE_SYMBOL(zeKernelSetGroupSize);
-  XE_SYMBOL(zeMemAllocDevice);
-  XE_SYMBOL(zeMemFree);
-  XE_SYMBOL(zeModuleBuildLogDestroy);
-  XE_SYMBOL(zeModuleBuildLogGetString);
-  XE_SYMBOL(zeModuleCreate);
-  XE_SYMBOL(zeModuleDestroy);
-  XE_SYMBOL(zeModuleGetKernelNames);
-  XE_SYMBOL(zeModuleGetNativeBinary);
+  GEMMBENCH_SYMBOL(zeCommandListAppendBarrier);
+  GEMMBENCH_SYMBOL(zeCommandListAppendLaunchKernel);
+  GEMMBENCH_SYMBOL(zeCommandListAppendMemoryCopy);
+  GEMMBENCH_SYMBOL(zeCommandListAppendMemoryFill);
+  GEMMBENCH_SYMBOL(zeCommandListClose);
+  GEMMBENCH_SYMBOL(zeCommandListCreate);
+  GEMMBENCH_SYMBOL(zeCommandListDestroy);
+  GEMMBENCH_SYMBOL(zeCommandListReset);
+  GEMMBENCH_SYMBOL(zeCommandQueueCreate);
+  GEMMBENCH_SYMBOL(zeCommandQueueDestroy);
+  GEMMBENCH_SYMBOL(zeCommandQueueExecuteCommandLists);
+  GEMMBENCH_SYMBOL(zeCommandQueueSynchronize);
+  GEMMBENCH_SYMBOL(zeContextCreate);
+  GEMMBENCH_SYMBOL(zeContextDestroy);
+  GEMMBENCH_SYMBOL(zeDeviceGet);
+  GEMMBENCH_SYMBOL(zeDeviceGetCacheProperties);
+  GEMMBENCH_SYMBOL(zeDeviceGetCommandQueueGroupProperties);
+  GEMMBENCH_SYMBOL(zeDeviceGetComputeProperties);
+  GEMMBENCH_SYMBOL(zeDeviceGetMemoryProperties);
+  GEMMBENCH_SYMBOL(zeDeviceGetModuleProperties);
+  GEMMBENCH_SYMBOL(zeDeviceGetProperties);
+  GEMMBENCH_SYMBOL(zeDriverGet);
+  GEMMBENCH_SYMBOL(zeDriverGetExtensionProperties);
+  GEMMBENCH_SYMBOL(zeDriverGetProperties);
+  GEMMBENCH_SYMBOL(zeEventCreate);
+  GEMMBENCH_SYMBOL(zeEventDestroy);
+  GEMMBENCH_SYMBOL(zeEventHostReset);
+  GEMMBENCH_SYMBOL(zeEventPoolCreate);
+  GEMMBENCH_SYMBOL(zeEventPoolDestroy);
+  GEMMBENCH_SYMBOL(zeEventQueryKernelTimestamp);
+  GEMMBENCH_SYMBOL(zeInit);
+  GEMMBENCH_SYMBOL(zeKernelCreate);
+  GEMMBENCH_SYMBOL(zeKernelDestroy);
+  GEMMBENCH_SYMBOL(zeKernelGetProperties);
+  GEMMBENCH_SYMBOL(zeKernelSetArgumentValue);
+  GEMMBENCH_SYMBOL(zeKernelSetGroupSize);
+  GEMMBENCH_SYMBOL(zeMemAllocDevice);
+  GEMMBENCH_SYMBOL(zeMemFree);
+  GEMMBENCH_SYMBOL(zeModuleBuildLogDestroy);
+  GEMMBENCH_SYMBOL(zeModuleBuildLogGetString);
+  GEMMBENCH_SYMBOL(zeModuleCreate);
+  GEMMBENCH_SYMBOL(zeModuleDestroy);
+  GEMMBENCH_SYMBOL(zeModuleGetKernelNames);
+  GEMMBENCH_SYMBOL(zeModuleGetNativeBinary);
 };
-
-#undef XE_SYMBOL
 
 /// Opens the loader on first use, or throws a runtime_error that says why it cannot.
 const Loader& loader();

@@ -20,9 +20,6 @@ void check(cl_int status, const char* call, ze_result_t result = ZE_RESULT_ERROR
   }
 }
 
-// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a member
-#define CL_SYMBOL(name) decltype(::name)* name = library.require<decltype(::name)>(#name)
-
 struct Runtime {
   Runtime() {
     cl_platform_id platform = nullptr;
@@ -36,26 +33,26 @@ struct Runtime {
   }
 
   SharedLibrary library{{environment_variable(runtime_variable)}};
-  CL_SYMBOL(clBuildProgram);
-  CL_SYMBOL(clCompileProgram);
-  CL_SYMBOL(clCreateCommandQueueWithProperties);
-  CL_SYMBOL(clCreateContext);
-  CL_SYMBOL(clCreateKernel);
-  CL_SYMBOL(clCreateProgramWithIL);
-  CL_SYMBOL(clCreateProgramWithSource);
-  CL_SYMBOL(clEnqueueNDRangeKernel);
-  CL_SYMBOL(clFinish);
-  CL_SYMBOL(clGetDeviceIDs);
-  CL_SYMBOL(clGetKernelInfo);
-  CL_SYMBOL(clGetKernelWorkGroupInfo);
-  CL_SYMBOL(clGetPlatformIDs);
-  CL_SYMBOL(clGetProgramBuildInfo);
-  CL_SYMBOL(clGetProgramInfo);
-  CL_SYMBOL(clLinkProgram);
-  CL_SYMBOL(clReleaseKernel);
-  CL_SYMBOL(clReleaseProgram);
-  CL_SYMBOL(clSetKernelArg);
-  CL_SYMBOL(clSetKernelArgSVMPointer);
+  GEMMBENCH_SYMBOL(clBuildProgram);
+  GEMMBENCH_SYMBOL(clCompileProgram);
+  GEMMBENCH_SYMBOL(clCreateCommandQueueWithProperties);
+  GEMMBENCH_SYMBOL(clCreateContext);
+  GEMMBENCH_SYMBOL(clCreateKernel);
+  GEMMBENCH_SYMBOL(clCreateProgramWithIL);
+  GEMMBENCH_SYMBOL(clCreateProgramWithSource);
+  GEMMBENCH_SYMBOL(clEnqueueNDRangeKernel);
+  GEMMBENCH_SYMBOL(clFinish);
+  GEMMBENCH_SYMBOL(clGetDeviceIDs);
+  GEMMBENCH_SYMBOL(clGetKernelInfo);
+  GEMMBENCH_SYMBOL(clGetKernelWorkGroupInfo);
+  GEMMBENCH_SYMBOL(clGetPlatformIDs);
+  GEMMBENCH_SYMBOL(clGetProgramBuildInfo);
+  GEMMBENCH_SYMBOL(clGetProgramInfo);
+  GEMMBENCH_SYMBOL(clLinkProgram);
+  GEMMBENCH_SYMBOL(clReleaseKernel);
+  GEMMBENCH_SYMBOL(clReleaseProgram);
+  GEMMBENCH_SYMBOL(clSetKernelArg);
+  GEMMBENCH_SYMBOL(clSetKernelArgSVMPointer);
 
   // Like the library, these last as long as the process.
   cl_device_id device = nullptr;
