@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "backends/support/tensor_axes.h"
 #include "harness/gemm/text.h"
 
 // Every text here is a type's name or a path under /proc, so none needs escaping.
@@ -16,22 +17,13 @@ std::string format_buffer(const SharedFiles::Place& place, int64_t bytes, Format
                      place.offset, bytes, info(element).name);
 }
 
-/// A tensor's axes are in NCHW order, whatever its layout.
 std::string format_axes(const Problem& problem, Role role) {
   const Operand& x = problem.operand(role);
   const CellGrid grid = cell_grid(problem, role);
-  std::vector<int64_t> shape = {problem.batch, grid.rows, grid.cols};
-  std::vector<int64_t> strides = {x.batch_stride, x.row_stride, x.col_stride};
-  if (problem.convolution) {
-    const Tensor tensor = tensor_of(*problem.convolution, role);
-    shape = {tensor.outer, tensor.channels};
-    strides = {tensor.outer_stride(), tensor.channel_stride()};
-    int64_t stride = tensor.pixels() * tensor.pixel_stride();
-    for (const int64_t extent : std::span(tensor.extent).last(problem.convolution->rank)) {
-      shape.push_back(extent);
-      strides.push_back(stride /= extent);
-    }
-  }
+  auto [shape, strides] = problem.convolution
+                              ? axes_of(*problem.convolution, role)
+                              : TensorAxes{{problem.batch, grid.rows, grid.cols},
+                                           {x.batch_stride, x.row_stride, x.col_stride}};
   for (int64_t& stride : strides) {
     stride *= info(x.type.element).cell_bytes();
   }

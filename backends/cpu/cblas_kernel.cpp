@@ -16,7 +16,6 @@ namespace {
 // The values that the CBLAS standard gives its enumerations.
 constexpr int row_major = 101;
 constexpr int column_major = 102;
-constexpr int no_transpose = 111;  // followed by transpose and adjoint, as in BlasOp
 
 template <typename Element>
 class CblasProgram : public HostProgram {
@@ -40,10 +39,9 @@ class CblasProgram : public HostProgram {
         return static_cast<Element*>(addresses[slot]) + batch * matrix.batch_stride;
       };
       // A row-major call is the swapped one by another name, and tests the library's own swap.
-      gemm_(call_.swapped() ? row_major : column_major, no_transpose + static_cast<int>(a.op),
-            no_transpose + static_cast<int>(b.op), problem_.m, problem_.n, problem_.k, pass(alpha_),
-            first(Slot::a, a), a.ld, first(Slot::b, b), b.ld, pass(beta_), first(Slot::c, call_.c),
-            call_.c.ld);
+      gemm_(call_.swapped() ? row_major : column_major, cblas_code(a.op), cblas_code(b.op),
+            problem_.m, problem_.n, problem_.k, pass(alpha_), first(Slot::a, a), a.ld,
+            first(Slot::b, b), b.ld, pass(beta_), first(Slot::c, call_.c), call_.c.ld);
     }
   }
 

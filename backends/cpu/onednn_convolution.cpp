@@ -7,6 +7,7 @@
 
 #include "backends/cpu/onednn_kernel.h"
 #include "backends/support/host_program.h"
+#include "backends/support/tensor_axes.h"
 
 namespace gemmbench::cpu {
 namespace {
@@ -32,18 +33,11 @@ bool is_filter(const Convolution& convolution, Role role) {
 
 Handle describe_tensor(const OneDnn& dnn, const Convolution& convolution, Role role,
                        const Type& type, bool any_layout) {
-  const Tensor tensor = tensor_of(convolution, role);
-  std::vector<int64_t> sizes = {tensor.outer, tensor.channels};
-  std::vector<int64_t> strides = {tensor.outer_stride(), tensor.channel_stride()};
+  auto [sizes, strides] = axes_of(convolution, role);
   if (is_filter(convolution, role) && convolution.groups > 1) {
     sizes[0] /= convolution.groups;
     strides.insert(strides.begin(), sizes[0] * strides[0]);
     sizes.insert(sizes.begin(), convolution.groups);
-  }
-  int64_t stride = tensor.pixels() * tensor.pixel_stride();
-  for (const int64_t extent : std::span(tensor.extent).last(convolution.rank)) {
-    sizes.push_back(extent);
-    strides.push_back(stride /= extent);
   }
   return dnn.describe_layout(onednn_type(dnn, type), sizes,
                              std::span(strides).first(any_layout ? 0 : strides.size()));

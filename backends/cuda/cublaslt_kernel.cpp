@@ -4,7 +4,6 @@
 #include <fmt/format.h>
 
 #include <bit>
-#include <cstring>
 #include <map>
 
 #include "backends/cuda/toolkit.h"
@@ -81,12 +80,6 @@ cudaDataType_t data_type(const Type& type) {
   return types.at(type.element);
 }
 
-/// The type of alpha and beta, and of the sums.
-Format scalar_format(const Problem& problem) {
-  const Format output = problem.c.type.element;
-  return info(output).bits < 32 ? Format::f32 : output;
-}
-
 /// Tensor cores truncate their sums, and before Blackwell keep only 14 bits of those of fp8.
 Contract contract_of(const Problem& problem, int capability) {
   const Format input = problem.a.type.element;
@@ -104,7 +97,7 @@ class Matmul {
  public:
   Matmul(const Library& lt, const Problem& problem)
       : lt_(lt), problem_(problem), call_(map_to_blas(problem)) {
-    const Format scalar = scalar_format(problem);
+    const Format scalar = compute_format(problem);
     const cublasComputeType_t compute = scalar == Format::i32                ? CUBLAS_COMPUTE_32I
                                         : part_format(scalar) == Format::f64 ? CUBLAS_COMPUTE_64F
                                                                              : CUBLAS_COMPUTE_32F;
@@ -158,15 +151,15 @@ class Matmul {
 
   void enqueue(const Candidate& candidate, const Addresses& addresses, CUstream stream) {
     set_scales(addresses);
-    const auto alpha = scalar(problem_.alpha);
-    const auto beta = scalar(problem_.beta);
+    const BlasScalar alpha(problem_.alpha, compute_format(problem_));
+    const BlasScalar beta(problem_.beta, compute_format(problem_));
     void* c = addresses[Slot::c];
-    lt_.check(lt_.cublasLtMatmul(lt_.handle.get(), operation_.get(), alpha.data(),
+    lt_.check(lt_.cublasLtMatmul(lt_.handle.get(), operation_.get(), alpha.bytes.data(),
                                  addresses[static_cast<Slot>(call_.left.role)], left_.get(),
                                  addresses[static_cast<Slot>(call_.right.role)], right_.get(),
-                                 beta.data(), old_c_ == c_ ? c : nullptr, old_c_.get(), c, c_.get(),
-                                 &candidate.algo, addresses.workspace(0), candidate.workspaceSize,
-                                 stream));
+                                 beta.bytes.data(), old_c_ == c_ ? c : nullptr, old_c_.get(), c,
+                                 c_.get(), &candidate.algo, addresses.workspace(0),
+                                 candidate.workspaceSize, stream));
   }
 
  private:
@@ -224,13 +217,6 @@ class Matmul {
                           (problem_.batch > 1 ? matrix.batch_stride : 0);
     const int64_t bytes = 256 | cells * info(type_of(matrix).element).cell_bytes();
     return 1U << std::countr_zero(static_cast<uint64_t>(bytes));
-  }
-
-  std::array<uint64_t, 2> scalar(std::complex<double> value) const {
-    const Format part = part_format(scalar_format(problem_));
-    const uint64_t real = encode(part, value.real());
-    const uint64_t imaginary = encode(part, value.imag());
-    return {part == Format::f64 ? real : real | imaginary << 32, imaginary};
   }
 
   const Library& lt_;

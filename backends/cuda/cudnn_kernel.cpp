@@ -7,6 +7,7 @@
 
 #include "backends/cuda/toolkit.h"
 #include "backends/support/gpu/plan_program.h"
+#include "backends/support/tensor_axes.h"
 
 namespace gemmbench::cuda {
 
@@ -142,14 +143,7 @@ cudnnDataType_t data_type(const Problem& problem) {
 }
 
 Descriptor describe_tensor(const Library& dnn, const Problem& problem, Role role) {
-  const Tensor tensor = tensor_of(*problem.convolution, role);
-  std::vector<int64_t> sizes = {tensor.outer, tensor.channels};
-  std::vector<int64_t> strides = {tensor.outer_stride(), tensor.channel_stride()};
-  int64_t stride = tensor.pixels() * tensor.pixel_stride();
-  for (const int64_t extent : std::span(tensor.extent).last(problem.convolution->rank)) {
-    sizes.push_back(extent);
-    strides.push_back(stride /= extent);
-  }
+  const auto [sizes, strides] = axes_of(problem.convolution.value(), role);
   return Descriptor(dnn, CUDNN_BACKEND_TENSOR_DESCRIPTOR)
       .set(CUDNN_ATTR_TENSOR_DATA_TYPE, CUDNN_TYPE_DATA_TYPE, std::vector{data_type(problem)})
       .set(CUDNN_ATTR_TENSOR_DIMENSIONS, sizes)

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <cstring>
-
 #include "backends/support/blas_mapping.h"
 
 namespace gemmbench::rocm {
@@ -35,15 +33,6 @@ int datatype(Format format) {
   return codes.at(format);
 }
 
-int operation(BlasOp op) {
-  return op == BlasOp::none ? 111 : (op == BlasOp::transpose ? 112 : 113);
-}
-
-Format compute_format(const Problem& problem) {
-  const Format c = problem.c.type.element;
-  return info(c).bits == 16 ? Format::f32 : c;
-}
-
 void require_types(const Problem& problem) {
   static const std::vector<std::string> offered = {"f64,f64,f64", "f32,f32,f32",    "f16,f16,f16",
                                                    "f16,f16,f32", "bf16,bf16,bf16", "bf16,bf16,f32",
@@ -51,16 +40,6 @@ void require_types(const Problem& problem) {
   if (std::ranges::count(offered, types_of(problem)) == 0) {
     throw Unsupported("rocBLAS does not take " + types_of(problem));
   }
-}
-
-/// Alpha or beta in the compute format.
-std::array<std::byte, 16> scalar_bytes(std::complex<double> value, Format format) {
-  const size_t width = info(part_format(format)).bits / 8;
-  const std::array codes = {encode(format, value.real()), encode(format, value.imag())};
-  std::array<std::byte, 16> bytes{};
-  std::memcpy(bytes.data(), codes.data(), width);
-  std::memcpy(bytes.data() + width, &codes[1], width);
-  return bytes;
 }
 
 }  // namespace
@@ -104,20 +83,20 @@ class RocblasProgram : public gpu::StreamProgram {
         input_type_(datatype(problem.a.type.element)),
         output_type_(datatype(problem.c.type.element)),
         compute_type_(datatype(compute_format(problem))),
-        alpha_(scalar_bytes(problem.alpha, compute_format(problem))),
-        beta_(scalar_bytes(problem.beta, compute_format(problem))) {}
+        alpha_(problem.alpha, compute_format(problem)),
+        beta_(problem.beta, compute_format(problem)) {}
 
  private:
   void enqueue(const Addresses& addresses) override {
     const auto& [m, n, k, left, right, c] = call_;
     void* result = addresses[Slot::c];
     library_.check(
-        library_.gemm(library_.handle.get(), operation(left.op), operation(right.op), m, n, k,
-                      alpha_.data(), addresses[static_cast<Slot>(left.role)], input_type_, left.ld,
-                      left.batch_stride, addresses[static_cast<Slot>(right.role)], input_type_,
-                      right.ld, right.batch_stride, beta_.data(), result, output_type_, c.ld,
-                      c.batch_stride, result, output_type_, c.ld, c.batch_stride, batches_,
-                      compute_type_, 0, 0, 0),
+        library_.gemm(library_.handle.get(), cblas_code(left.op), cblas_code(right.op), m, n, k,
+                      alpha_.bytes.data(), addresses[static_cast<Slot>(left.role)], input_type_,
+                      left.ld, left.batch_stride, addresses[static_cast<Slot>(right.role)],
+                      input_type_, right.ld, right.batch_stride, beta_.bytes.data(), result,
+                      output_type_, c.ld, c.batch_stride, result, output_type_, c.ld,
+                      c.batch_stride, batches_, compute_type_, 0, 0, 0),
         "rocblas_gemm_strided_batched_ex");
   }
 
@@ -127,8 +106,8 @@ class RocblasProgram : public gpu::StreamProgram {
   int input_type_;
   int output_type_;
   int compute_type_;
-  alignas(16) std::array<std::byte, 16> alpha_;
-  alignas(16) std::array<std::byte, 16> beta_;
+  BlasScalar alpha_;
+  BlasScalar beta_;
 };
 
 }  // namespace

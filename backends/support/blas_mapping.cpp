@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstring>
 #include <optional>
 #include <string>
 
@@ -114,6 +115,19 @@ BlasCall map_to_blas(const Problem& problem, int64_t max_size) {
                    : BlasCall{problem.m, problem.n, problem.k, *a, *b, *c};
   }
   throw Unsupported(explain_refusal(problem, refused));
+}
+
+Format compute_format(const Problem& problem) {
+  const Format output = problem.c.type.element;
+  return info(output).bits < 32 ? Format::f32 : output;
+}
+
+BlasScalar::BlasScalar(std::complex<double> value, Format format) {
+  const Format part = part_format(format);
+  const size_t width = info(part).bits / 8;
+  const std::array codes = {encode(part, value.real()), encode(part, value.imag())};
+  std::memcpy(bytes.data(), codes.data(), width);
+  std::memcpy(bytes.data() + width, &codes[1], width);
 }
 
 }  // namespace gemmbench

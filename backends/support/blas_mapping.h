@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <cstddef>
 #include <cstdint>
 #include <limits>
 
@@ -37,5 +39,20 @@ struct BlasCall {
 /// reason, if no call expresses its layout. Whether the library has the types is for the caller.
 BlasCall map_to_blas(const Problem& problem,
                      int64_t max_size = std::numeric_limits<int32_t>::max());
+
+/// CBLAS's number for an operation, which rocBLAS uses too.
+constexpr int cblas_code(BlasOp op) {
+  return 111 + static_cast<int>(op);
+}
+
+/// The format in which a GPU's BLAS sums, and takes alpha and beta.
+Format compute_format(const Problem& problem);
+
+/// Alpha or beta in that format, for a call that takes its address.
+struct BlasScalar {
+  BlasScalar(std::complex<double> value, Format format);
+
+  alignas(16) std::array<std::byte, 16> bytes{};
+};
 
 }  // namespace gemmbench
