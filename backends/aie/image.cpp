@@ -7,9 +7,9 @@
 #include <charconv>
 #include <cstring>
 #include <filesystem>
-#include <fstream>
 #include <stdexcept>
 
+#include "backends/support/binary_file.h"
 #include "harness/gemm/text.h"
 
 namespace gemmbench::aie {
@@ -22,15 +22,10 @@ constexpr uintmax_t max_file_bytes = 256 << 20;
 }
 
 std::string read_file(const std::string& file) {
-  const uintmax_t size = std::filesystem::file_size(file);
-  if (size > max_file_bytes) {
+  if (std::filesystem::file_size(file) > max_file_bytes) {
     refuse(file, "an AIE binary is at most 256 MiB");
   }
-  std::string bytes(size, '\0');
-  if (!std::ifstream(file, std::ios::binary).read(bytes.data(), std::ssize(bytes))) {
-    refuse(file, "cannot be read");
-  }
-  return bytes;
+  return read_whole_file(file);
 }
 
 /// The length that the header of the xclbin at the start of `bytes` gives.
@@ -40,8 +35,7 @@ size_t xclbin_length(const std::string& file, std::string_view bytes) {
   if (!bytes.starts_with("xclbin2") || bytes.size() < header_bytes) {
     refuse(file, "not an xclbin; a compiler's outputs are the xclbin, then the instructions");
   }
-  uint64_t length = 0;
-  std::memcpy(&length, bytes.data() + length_offset, sizeof length);
+  const auto length = read_record<uint64_t>(bytes, length_offset);
   if (length < header_bytes || length > bytes.size()) {
     refuse(file,
            fmt::format("the xclbin has {} bytes, but its header says {}", bytes.size(), length));

@@ -60,27 +60,6 @@ void read_parameters(std::string_view info, KernelImage& kernel) {
   });
 }
 
-class Sections {
- public:
-  explicit Sections(std::string_view file) : file_(file) {
-    for (const ElfSection& section : elf_sections(file)) {
-      by_name_[std::string(section.name)] = section.header;
-    }
-  }
-
-  const std::map<std::string, Elf64_Shdr>& all() const { return by_name_; }
-  Elf64_Shdr header(const std::string& name) const {
-    return by_name_.contains(name) ? by_name_.at(name) : Elf64_Shdr{};
-  }
-  std::string_view content(const std::string& name) const {
-    return slice(file_, header(name).sh_offset, header(name).sh_size);
-  }
-
- private:
-  std::string_view file_;
-  std::map<std::string, Elf64_Shdr> by_name_;
-};
-
 }  // namespace
 
 std::optional<std::map<std::string, KernelImage>> read_cubin(const std::string& file) {
@@ -91,26 +70,30 @@ std::optional<std::map<std::string, KernelImage>> read_cubin(const std::string& 
   if (read_record<Elf64_Ehdr>(bytes, 0).e_machine != EM_CUDA) {
     throw std::runtime_error("the binary is not for an NVIDIA GPU; with nvcc, pass -cubin");
   }
-  const Sections sections(bytes);
+  const std::vector<ElfSection> all = elf_sections(bytes);
+  std::map<std::string, ElfSection> sections;  // One that is absent reads as empty.
+  for (const ElfSection& section : all) {
+    sections[std::string(section.name)] = section;
+  }
   std::map<std::string, KernelImage> kernels;
   constexpr std::string_view code = ".text.";
-  for (const auto& [section, header] : sections.all()) {
-    if (section.starts_with(code)) {
-      const std::string name = section.substr(code.size());
-      count_instructions(sections.content(section), kernels[name]);
-      read_parameters(sections.content(".nv.info." + name), kernels[name]);
+  for (const ElfSection& section : all) {
+    if (section.name.starts_with(code)) {
+      const std::string name(section.name.substr(code.size()));
+      count_instructions(section.content(), kernels[name]);
+      read_parameters(sections[".nv.info." + name].content(), kernels[name]);
       kernels[name].shared_bytes =
-          static_cast<int64_t>(sections.header(".nv.shared." + name).sh_size);
+          static_cast<int64_t>(sections[".nv.shared." + name].header.sh_size);
     }
   }
-  for_each_record(sections.content(".nv.info"), [&](uint8_t kind, std::string_view value) {
+  for_each_record(sections[".nv.info"].content(), [&](uint8_t kind, std::string_view value) {
     if (kind != register_count && kind != frame_size) {
       return;
     }
-    const auto symbol = read_record<Elf64_Sym>(sections.content(".symtab"),
+    const auto symbol = read_record<Elf64_Sym>(sections[".symtab"].content(),
                                                read_record<uint32_t>(value, 0) * sizeof(Elf64_Sym));
     const auto found =
-        kernels.find(std::string(text_at(sections.content(".strtab"), symbol.st_name)));
+        kernels.find(std::string(text_at(sections[".strtab"].content(), symbol.st_name)));
     if (found != kernels.end() && kind == register_count) {
       found->second.registers = read_record<uint32_t>(value, 4);
     } else if (found != kernels.end()) {

@@ -10,10 +10,10 @@
 #include <filesystem>
 #include <fstream>
 #include <span>
-#include <sstream>
 #include <vector>
 
 #include "backends/cuda/toolkit.h"
+#include "backends/support/binary_file.h"
 
 namespace gemmbench::cuda {
 namespace {
@@ -98,11 +98,7 @@ void load_builtins_beside(const Nvrtc& nvrtc) {
 }
 
 void compile(const Nvrtc& nvrtc, Request request) {
-  const std::ifstream file(request.source);
-  if (!file) {
-    throw std::system_error(errno, std::generic_category(), "cannot read " + request.source);
-  }
-  const std::string text = (std::ostringstream() << file.rdbuf()).str();
+  const std::string text = read_whole_file(request.source);
   if (nvrtc.version() >= std::pair(12, 9)) {
     // Compile times must be cold, and finding the cache starts the driver.
     request.options.push_back("--no-cache");

@@ -1,8 +1,7 @@
 find_path(GEMMBENCH_HIP_INCLUDE_DIR hip/hip_runtime_api.h HINTS ENV ROCM_PATH /opt/rocm
           PATH_SUFFIXES include)
-pkg_check_modules(libelf QUIET IMPORTED_TARGET GLOBAL libelf)
-if(NOT GEMMBENCH_HIP_INCLUDE_DIR OR NOT libelf_FOUND)
-  gemmbench_backend_missing("HIP's headers and libelf (libamdhip64-dev, libelf-dev)")
+if(NOT GEMMBENCH_HIP_INCLUDE_DIR)
+  gemmbench_backend_missing("HIP's headers (libamdhip64-dev)")
 endif()
 
 # Headers only: the library is opened at run time.
@@ -11,7 +10,7 @@ target_include_directories(gemmbench_hip_headers SYSTEM INTERFACE ${GEMMBENCH_HI
 target_compile_definitions(gemmbench_hip_headers INTERFACE __HIP_PLATFORM_AMD__)
 
 gemmbench_library(rocm_code SOURCES code_object.cpp toolchain.cpp
-                  LINK gemmbench_support PkgConfig::libelf nlohmann_json::nlohmann_json)
+                  LINK gemmbench_support nlohmann_json::nlohmann_json)
 gemmbench_library(
   rocm
   SOURCES compiling_device.cpp hip_device.cpp hip_library.cpp hip_stream.cpp rocblas_kernel.cpp

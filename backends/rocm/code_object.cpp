@@ -1,10 +1,8 @@
 #include "backends/rocm/code_object.h"
 
 #include <fmt/format.h>
-#include <gelf.h>
 
 #include <map>
-#include <memory>
 #include <nlohmann/json.hpp>
 #include <utility>
 
@@ -61,45 +59,53 @@ std::string_view unbundled(std::string_view file, std::string_view target) {
 /// What we need of an ELF file.
 struct Sections {
   nlohmann::json metadata;
-  std::map<std::string, GElf_Sym> symbols;
+  std::map<std::string_view, Elf64_Sym> symbols;
   std::string image;
 
-  void add(Elf* elf, Elf_Scn* section) {
-    GElf_Shdr header;
-    Elf_Data* data = elf_getdata(section, nullptr);
-    if (gelf_getshdr(section, &header) == nullptr || data == nullptr) {
-      return;
+  explicit Sections(std::string_view file) {
+    std::string_view symbol_table;
+    std::string_view symbol_names;
+    for (const ElfSection& section : elf_sections(file)) {
+      const Elf64_Shdr& header = section.header;
+      if (header.sh_type == SHT_NOTE) {
+        read_notes(section.content());
+      } else if (header.sh_type == SHT_DYNSYM) {
+        symbol_table = section.content();
+      } else if (section.name == ".dynstr") {
+        symbol_names = section.content();
+      } else if ((header.sh_type == SHT_PROGBITS || header.sh_type == SHT_NOBITS) &&
+                 (header.sh_flags & SHF_ALLOC) != 0) {
+        place(section);
+      }
     }
-    const auto* bytes = static_cast<const char*>(data->d_buf);
-    if (header.sh_type == SHT_NOTE) {
-      GElf_Nhdr note;
-      size_t name = 0;
-      size_t text = 0;
-      for (size_t at = 0; (at = gelf_getnote(data, at, &note, &name, &text)) != 0;) {
-        if (note.n_type == metadata_note) {
-          metadata = nlohmann::json::from_msgpack(bytes + text, bytes + text + note.n_descsz);
-        }
-      }
-    } else if (header.sh_type == SHT_DYNSYM) {
-      GElf_Sym symbol;
-      for (int i = 0; gelf_getsym(data, i, &symbol) != nullptr; ++i) {
-        if (const char* name = elf_strptr(elf, header.sh_link, symbol.st_name)) {
-          symbols[name] = symbol;
-        }
-      }
-    } else if (header.sh_type == SHT_PROGBITS && (header.sh_flags & SHF_ALLOC) != 0) {
-      if (header.sh_addr > max_image_bytes) {
-        refuse("it is larger than 2 GiB");
-      }
-      image.resize(std::max(image.size(), header.sh_addr + data->d_size));
-      image.replace(header.sh_addr, data->d_size, bytes, data->d_size);
-    } else if (header.sh_type == SHT_NOBITS &&
-               std::max(header.sh_addr, header.sh_size) < max_image_bytes) {
-      image.resize(std::max(image.size(), header.sh_addr + header.sh_size));
+    for (uint64_t at = 0; at < symbol_table.size(); at += sizeof(Elf64_Sym)) {
+      const auto entry = read_record<Elf64_Sym>(symbol_table, at);
+      symbols[text_at(symbol_names, entry.st_name)] = entry;
     }
   }
 
-  const GElf_Sym& symbol(const std::string& name) const {
+  void read_notes(std::string_view notes) {
+    const auto padded = [](uint64_t bytes) { return (bytes + 3) / 4 * 4; };
+    for (uint64_t at = 0; at < notes.size();) {
+      const auto note = read_record<Elf64_Nhdr>(notes, at);
+      at += sizeof note + padded(note.n_namesz);
+      if (note.n_type == metadata_note) {
+        metadata = nlohmann::json::from_msgpack(slice(notes, at, note.n_descsz));
+      }
+      at += padded(note.n_descsz);
+    }
+  }
+
+  void place(const ElfSection& section) {
+    const Elf64_Shdr& header = section.header;
+    if (std::max(header.sh_addr, header.sh_size) > max_image_bytes) {
+      refuse("it is larger than 2 GiB");
+    }
+    image.resize(std::max(image.size(), header.sh_addr + header.sh_size));
+    image.replace(header.sh_addr, section.content().size(), section.content());
+  }
+
+  const Elf64_Sym& symbol(const std::string& name) const {
     if (!symbols.contains(name)) {
       refuse(fmt::format("it does not export {}; is it linked?", name));
     }
@@ -110,7 +116,7 @@ struct Sections {
 KernelInfo read_kernel(const nlohmann::json& entry, const Sections& sections) {
   const auto count = [&](const char* key) { return entry.value(key, int64_t{0}); };
   const std::string name = entry.at(".name");
-  const GElf_Sym& code = sections.symbol(name);
+  const Elf64_Sym& code = sections.symbol(name);
   KernelInfo kernel{.name = name,
                     .parameter_bytes = count(".kernarg_segment_size"),
                     .registers = count(".vgpr_count"),
@@ -138,20 +144,13 @@ KernelInfo read_kernel(const nlohmann::json& entry, const Sections& sections) {
 
 CodeObject::CodeObject(std::string_view file, std::string_view bundled_target)
     : elf(unbundled(file, bundled_target)) {
-  elf_version(EV_CURRENT);
-  const std::unique_ptr<Elf, decltype(&elf_end)> reader(elf_memory(elf.data(), elf.size()),
-                                                        elf_end);
-  GElf_Ehdr header;
-  if (gelf_getehdr(reader.get(), &header) == nullptr || header.e_machine != EM_AMDGPU) {
+  if (!elf.starts_with(ELFMAG) || read_record<Elf64_Ehdr>(elf, 0).e_machine != EM_AMDGPU) {
     refuse("it is not an ELF file for that machine");
   }
   try {
-    Sections sections;
-    for (Elf_Scn* section = nullptr; (section = elf_nextscn(reader.get(), section)) != nullptr;) {
-      sections.add(reader.get(), section);
-    }
+    Sections sections(elf);
     if (!sections.metadata.contains("amdhsa.target")) {
-      refuse("it is cut short, or older than version 4");
+      refuse("it is damaged, or older than version 4");
     }
     target = target_in(sections.metadata.at("amdhsa.target").get<std::string>());
     for (const nlohmann::json& entry : sections.metadata.at("amdhsa.kernels")) {

@@ -40,7 +40,7 @@ std::vector<ElfSection> elf_sections(std::string_view file) {
   for (uint64_t index = 0; index < header.e_shnum; ++index) {
     if (const auto section = read_record<Elf64_Shdr>(file, place(index));
         section.sh_type != SHT_NULL) {
-      sections.push_back({text_at(names, section.sh_name), section, place(index)});
+      sections.push_back({file, text_at(names, section.sh_name), section, place(index)});
     }
   }
   return sections;

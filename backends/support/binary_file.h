@@ -27,12 +27,18 @@ Record read_record(std::string_view bytes, uint64_t offset) {
 std::string_view text_at(std::string_view bytes, uint64_t offset);
 
 struct ElfSection {
+  std::string_view file;
   std::string_view name;
   Elf64_Shdr header{};
   uint64_t header_offset = 0;
+
+  /// Empty for a section that takes no room in the file.
+  std::string_view content() const {
+    return header.sh_type == SHT_NOBITS ? "" : slice(file, header.sh_offset, header.sh_size);
+  }
 };
 
-/// Those of a 64-bit ELF file that are in use. Their names are views of `file`.
+/// Those of a 64-bit ELF file that are in use. They are views of `file`.
 std::vector<ElfSection> elf_sections(std::string_view file);
 
 }  // namespace gemmbench

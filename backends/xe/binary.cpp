@@ -38,12 +38,9 @@ void require_whole(std::string_view spirv) {
 }
 
 void read_sections(Binary& binary) {
-  const std::string_view bytes = binary.native;
-  for (const auto& [name, section, header_offset] : elf_sections(bytes)) {
-    if (section.sh_type == SHT_NOBITS) {
-      continue;
-    }
-    const std::string_view content = slice(bytes, section.sh_offset, section.sh_size);
+  for (const ElfSection& each : elf_sections(binary.native)) {
+    const auto& [file, name, section, header_offset] = each;
+    const std::string_view content = each.content();
     constexpr std::string_view code_prefix = ".text.";
     if (name.starts_with(code_prefix)) {
       binary.code[std::string(name.substr(code_prefix.size()))] = content;

@@ -1,6 +1,8 @@
 """The ROCm backend with no GPU: real code objects, compiled by clang and run on the emulator."""
 
 import functools
+import random
+import re
 import subprocess
 
 import pytest
@@ -108,6 +110,28 @@ def test_keep_holds_the_ir_the_assembly_and_the_binary(rocm, tmp_path):
     kept = {file.suffix: file for file in tmp_path.glob("kept/*/*")}
     assert "amdgpu_kernel" in kept[".ll"].read_text() and "s_endpgm" in kept[".s"].read_text()
     assert kept[".hsaco"].read_bytes().startswith(b"\x7fELF")
+
+
+def test_a_damaged_code_object_is_a_compile_error_and_never_a_crash(rocm, own_kernel, tmp_path):
+    own_kernel("*c = *a * *b;", "--keep", "kept")
+    (kept,) = tmp_path.glob("kept/*/kernel.hsaco")
+    whole = kept.read_bytes()
+    variants = {"whole": whole, "empty": b"", "half": whole[: len(whole) // 2]}
+    generator = random.Random(1)
+    for number in range(12):
+        damaged = bytearray(whole)
+        for _ in range(20):
+            damaged[generator.randrange(len(whole))] = generator.randrange(256)
+        variants[f"damaged{number}"] = damaged
+    for name, content in variants.items():
+        (tmp_path / f"{name}.hsaco").write_bytes(content)
+        prebuilt = re.sub("compile.command.*", f'compile.binary = "{name}.hsaco"', RECIPE)
+        (tmp_path / f"{name}.toml").write_text(prebuilt)
+    kernels = [f"--kernel={name}.toml" for name in variants]
+    cases = rocm(*kernels, "--shape=1x1x1", "--until=compile").cases
+    statuses = [case["status"] for case in cases]
+    assert statuses[:3] == ["compiled", "compile-error", "compile-error"]
+    assert len(cases) == len(variants) and "crash" not in statuses
 
 
 def test_a_bundle_for_two_targets_runs_on_each_without_a_compiler(gemmbench, rocm):
