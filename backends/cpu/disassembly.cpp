@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <system_error>
 
-#include "backends/support/child_process.h"
+#include "backends/support/binary_file.h"
+#include "backends/support/listing.h"
 
 namespace gemmbench::cpu {
 namespace {
@@ -21,19 +21,16 @@ bool is_matrix(std::string_view mnemonic) {
 void count_instructions(const std::string& binary, Facts& facts) {
   constexpr double patience_s = 10;
 
-  ProcessOutcome listing;
+  std::string listing;
   try {
-    listing = run_process({.command = {"objdump", "--disassemble", "--section=.text",
-                                       "--no-show-raw-insn", "--no-addresses", binary}},
-                          {.seconds = patience_s});
-  } catch (const std::system_error&) {
+    listing = listing_of(
+        read_whole_file(binary), "kernel.so",
+        {"objdump", "--disassemble", "--section=.text", "--no-show-raw-insn", "--no-addresses"},
+        patience_s);
+  } catch (const Unsupported&) {
     return;  // A machine that runs a bundle may have no binutils.
   }
-  // A long output is cut in the middle, and a part is not worth counting.
-  if (!listing.end.succeeded() || listing.output.find("\n[...]\n") != std::string::npos) {
-    return;
-  }
-  const std::string_view text = listing.output;
+  const std::string_view text = listing;
   double instructions = 0;
   double matrix = 0;
   // Only instructions are indented.

@@ -1,15 +1,13 @@
 #include "backends/rocm/toolchain.h"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <charconv>
 #include <filesystem>
-#include <fstream>
 
-#include "backends/support/binary_file.h"
-#include "backends/support/child_process.h"
+#include "backends/support/listing.h"
 #include "backends/support/shared_library.h"
-#include "backends/support/temporary_folder.h"
 #include "harness/gemm/errors.h"
 #include "harness/gemm/text.h"
 
@@ -86,16 +84,7 @@ Assembly disassemble(const CodeObject& code) {
   if (find_objdump().empty()) {
     throw Unsupported("reading the code needs llvm-objdump: install llvm-22");
   }
-  const TemporaryFolder folder;
-  std::ofstream(folder / "kernel.hsaco", std::ios::binary) << code.elf;
-  // The listing goes to a file, since only the ends of a child's own output are kept.
-  const std::vector<std::string> command = {"sh", "-c", R"(exec "$0" -d kernel.hsaco > kernel.s)",
-                                            find_objdump()};
-  const auto [end, output] = run_process({.command = command, .directory = folder.path()}, {});
-  if (!end.succeeded()) {
-    throw Unsupported(fmt::format("{} {}: {}", find_objdump(), to_string(end), trim(output)));
-  }
-  Assembly assembly{read_whole_file(folder / "kernel.s")};
+  Assembly assembly{listing_of(code.elf, "kernel.hsaco", {find_objdump(), "-d"}, 0)};
   assembly.lines = parse_listing(assembly.listing);
   return assembly;
 }

@@ -1,7 +1,7 @@
 gemmbench_library(
   support
-  SOURCES binary_file.cpp blas_mapping.cpp child_process.cpp host_memory.cpp processor.cpp
-          shared_library.cpp
+  SOURCES binary_file.cpp blas_mapping.cpp child_process.cpp host_memory.cpp listing.cpp
+          processor.cpp shared_library.cpp
   LINK gemmbench_api)
 add_subdirectory(host_gemm)
 add_subdirectory(host_convolution)

@@ -63,6 +63,8 @@ def test_instructions_are_counted_in_the_binary(gemmbench, recipe):
     before, no_matrix = counts()
     edit(recipe.with_suffix(".c"), '"nop"', '"nop; nop; tdpbf16ps %tmm0, %tmm1, %tmm2"')
     assert (no_matrix, counts()) == (0, (before + 2, 1))
+    edit(recipe.with_suffix(".c"), "nop; nop;", ".rept 300000; nop; .endr;")
+    assert counts() == (before + 300_000, 1)
 
 
 def test_a_compiler_may_report_figures_that_budgets_then_hold(gemmbench, recipe):
