@@ -2,6 +2,7 @@ gemmbench_library(
   aie
   SOURCES aie_backend.cpp
           array.cpp
+          array_program.cpp
           chunk_sums.cpp
           design.cpp
           direct_program.cpp
@@ -20,7 +21,6 @@ gemmbench_library(
           recipe_device.cpp
           recipe_settings.cpp
           schedule.cpp
-          time_parts.cpp
           type_split.cpp
           emulator/array_model.cpp
           emulator/emulated_device.cpp

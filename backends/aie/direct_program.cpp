@@ -3,27 +3,17 @@
 #include <algorithm>
 #include <utility>
 
-#include "backends/aie/time_parts.h"
+#include "backends/aie/array_program.h"
 #include "backends/support/stopwatch.h"
 
 namespace gemmbench::aie {
 namespace {
 
-class DirectProgram : public Program {
+class DirectProgram : public ArrayProgram {
  public:
   explicit DirectProgram(std::unique_ptr<Executor> executor) : executor_(std::move(executor)) {}
 
-  void launch(std::span<const Addresses> sets, std::span<double> seconds, Facts& facts) override {
-    for (size_t set = 0; set < sets.size(); ++set) {
-      const RunTimes times = run(sets[set]);
-      seconds[set] = times.launch_s;
-      parts_.add(times);
-    }
-    parts_.record(facts);
-  }
-
- private:
-  RunTimes run(const Addresses& addresses) {
+  RunTimes run(const Addresses& addresses) override {
     const Stopwatch copying_in;
     // C goes in too, with the check's poison and any padding that the kernel must leave alone.
     for (const Role role : {Role::a, Role::b, Role::c}) {
@@ -39,8 +29,10 @@ class DirectProgram : public Program {
     return times;
   }
 
+ private:
+  double time_of(const RunTimes& times) const override { return times.launch_s; }
+
   std::unique_ptr<Executor> executor_;
-  TimeParts parts_;
 };
 
 }  // namespace

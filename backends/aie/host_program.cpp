@@ -119,13 +119,4 @@ void HostProgram::run_passes() {
   in_passes_s_ += stopwatch.seconds();
 }
 
-void HostProgram::launch(std::span<const Addresses> sets, std::span<double> seconds, Facts& facts) {
-  for (size_t set = 0; set < sets.size(); ++set) {
-    const RunTimes times = run(sets[set]);
-    seconds[set] = times.pack_s + times.sync_s + times.launch_s;
-    parts_.add(times);
-  }
-  parts_.record(facts);
-}
-
 }  // namespace gemmbench::aie

@@ -3,28 +3,29 @@
 #include <memory>
 #include <vector>
 
+#include "backends/aie/array_program.h"
 #include "backends/aie/chunk_sums.h"
 #include "backends/aie/executor.h"
 #include "backends/aie/packer.h"
 #include "backends/aie/schedule.h"
-#include "backends/aie/time_parts.h"
-#include "backends/api/backend.h"
 
 namespace gemmbench::aie {
 
 /// The host's part of a schedule: it cuts, splits and pads the operands into the buffers of one
 /// executor for each pass, runs those, and recombines C. Operands are in host memory.
-class HostProgram : public Program {
+class HostProgram : public ArrayProgram {
  public:
   HostProgram(const Problem& problem, const Schedule& schedule, const ExecutorFactory& load,
               int threads);
 
-  RunTimes run(const Addresses& addresses);
-
-  /// The time of a set is the sum of its parts, the host's work included.
-  void launch(std::span<const Addresses> sets, std::span<double> seconds, Facts& facts) override;
+  RunTimes run(const Addresses& addresses) override;
 
  private:
+  /// The host's work is part of it.
+  double time_of(const RunTimes& times) const override {
+    return times.pack_s + times.sync_s + times.launch_s;
+  }
+
   void add_products(const MatrixView& a, const MatrixView& b, const Region& region, int64_t at);
   void pack_b(const MatrixView& b, const Panel& panel);
   void run_passes();
@@ -43,7 +44,6 @@ class HostProgram : public Program {
   int64_t a_piece_bytes_ = 0;
   RunTimes times_;  ///< of the present run
   double in_passes_s_ = 0;
-  TimeParts parts_;
 };
 
 }  // namespace gemmbench::aie

@@ -4,8 +4,8 @@
 #include <cstring>
 
 #include "backends/cpu/kernel.h"
+#include "backends/support/host_program.h"
 #include "backends/support/shared_library.h"
-#include "backends/support/stopwatch.h"
 
 namespace gemmbench::cpu {
 namespace {
@@ -81,7 +81,7 @@ class Call {
   ffi_cif interface_{.abi = FFI_DEFAULT_ABI};  ///< points into `types_`
 };
 
-class RecipeProgram : public Program {
+class RecipeProgram : public HostProgram {
  public:
   RecipeProgram(const Plan& plan, int threads) : workspaces_(plan.workspaces), threads_(threads) {
     const SharedLibrary library({plan.jobs.at(0).binary});
@@ -92,18 +92,13 @@ class RecipeProgram : public Program {
 
   void prepare(const Addresses& addresses) override { run_calls(addresses, true); }
 
-  void launch(std::span<const Addresses> sets, std::span<double> seconds,
-              Facts& /*facts*/) override {
-    for (size_t set = 0; set < sets.size(); ++set) {
-      const Stopwatch stopwatch;
-      for (size_t i = 0; i < workspaces_.size(); ++i) {
-        if (workspaces_[i].zeroed && workspaces_[i].bytes > 0) {
-          std::memset(sets[set].workspace(i), 0, workspaces_[i].bytes);
-        }
+  void run(const Addresses& addresses) override {
+    for (size_t i = 0; i < workspaces_.size(); ++i) {
+      if (workspaces_[i].zeroed && workspaces_[i].bytes > 0) {
+        std::memset(addresses.workspace(i), 0, workspaces_[i].bytes);
       }
-      run_calls(sets[set], false);
-      seconds[set] = stopwatch.seconds();
     }
+    run_calls(addresses, false);
   }
 
  private:

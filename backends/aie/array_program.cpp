@@ -1,11 +1,21 @@
-#include "backends/aie/time_parts.h"
+#include "backends/aie/array_program.h"
 
 #include <algorithm>
 #include <utility>
 
 namespace gemmbench::aie {
 
-void TimeParts::add(const RunTimes& times) {
+void ArrayProgram::launch(std::span<const Addresses> sets, std::span<double> seconds,
+                          Facts& facts) {
+  for (size_t set = 0; set < sets.size(); ++set) {
+    const RunTimes times = run(sets[set]);
+    seconds[set] = time_of(times);
+    remember(times);
+  }
+  record_medians(facts);
+}
+
+void ArrayProgram::remember(const RunTimes& times) {
   constexpr size_t most = 256;
   if (latest_.size() == most) {
     latest_.erase(latest_.begin());
@@ -15,7 +25,7 @@ void TimeParts::add(const RunTimes& times) {
   }
 }
 
-void TimeParts::record(Facts& facts) const {
+void ArrayProgram::record_medians(Facts& facts) const {
   if (latest_.empty()) {
     return;
   }
