@@ -25,15 +25,15 @@ set_source_files_properties(toolkit.cpp PROPERTIES COMPILE_DEFINITIONS "TOOLKIT_
 
 gemmbench_library(
   cuda
-  SOURCES clock_monitor.cpp cubin.cpp cublaslt_kernel.cpp cuda_backend.cpp cuda_runtime.cpp
-          driver.cpp
+  SOURCES clock_monitor.cpp compiling_device.cpp cubin.cpp cublaslt_kernel.cpp cuda_backend.cpp
+          cuda_runtime.cpp driver.cpp gpu_device.cpp library_kernel.cpp
   LINK gemmbench_cuda_toolkit gemmbench_gpu)
 find_path(GEMMBENCH_CUDNN_INCLUDE cudnn_graph.h HINTS ${GEMMBENCH_CUDA_INCLUDE} ENV CUDNN_HOME
           PATH_SUFFIXES include)
 if(GEMMBENCH_CUDNN_INCLUDE)
   target_sources(gemmbench_cuda PRIVATE cudnn_kernel.cpp)
   target_include_directories(gemmbench_cuda SYSTEM PRIVATE ${GEMMBENCH_CUDNN_INCLUDE})
-  set_source_files_properties(cuda_backend.cpp PROPERTIES COMPILE_DEFINITIONS GEMMBENCH_HAS_CUDNN)
+  set_source_files_properties(gpu_device.cpp PROPERTIES COMPILE_DEFINITIONS GEMMBENCH_HAS_CUDNN)
 else()
   message(STATUS "No cudnn kernel: it needs the headers of cuDNN 9 (set CUDNN_HOME)")
 endif()

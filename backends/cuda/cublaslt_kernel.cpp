@@ -1,18 +1,18 @@
-#include "backends/cuda/cublaslt_kernel.h"
-
 #include <cublasLt.h>
 #include <fmt/format.h>
 
 #include <bit>
 #include <map>
 
+#include "backends/cuda/library_kernel.h"
 #include "backends/cuda/toolkit.h"
 #include "backends/support/blas_mapping.h"
 #include "backends/support/gpu/plan_program.h"
 
 namespace gemmbench::cuda {
+namespace {
 
-struct CublasLtKernel::Library {
+struct Library {
   Library() {
     cublasLtHandle_t created = nullptr;
     check(cublasLtCreate(&created));
@@ -49,17 +49,10 @@ struct CublasLtKernel::Library {
   std::shared_ptr<cublasLtContext> handle;
 };
 
-namespace {
-
-using Library = CublasLtKernel::Library;
 using Candidate = cublasLtMatmulHeuristicResult_t;
 
 constexpr int max_candidates = 8;
 constexpr uint64_t max_workspace_bytes = 32 << 20;
-
-std::string name_of(size_t candidate) {
-  return fmt::format("cublaslt[algo={}]", candidate);
-}
 
 bool is_fp8(Format format) {
   return format == Format::e4m3fn || format == Format::e5m2;
@@ -81,13 +74,13 @@ cudaDataType_t data_type(const Type& type) {
 }
 
 /// Tensor cores truncate their sums, and before Blackwell keep only 14 bits of those of fp8.
-Contract contract_of(const Problem& problem, int capability) {
+Contract contract_of(const Problem& problem, const OpenGpu& gpu) {
   const Format input = problem.a.type.element;
-  if (is_fp8(input) && capability < 100) {
+  if (is_fp8(input) && gpu.capability < 100) {
     return {.accumulator_bits = 14, .truncation_block = 32, .promotion_interval = 128};
   }
   if (is_fp8(input) || input == Format::f16 || input == Format::bf16) {
-    return {.truncation_block = capability >= 90 ? 16 : 4};
+    return {.truncation_block = gpu.truncation_block()};
   }
   return {};
 }
@@ -229,23 +222,13 @@ class Matmul {
   Layout old_c_;
 };
 
-Candidate find_candidate(Matmul& matmul, const std::string& name) {
-  const std::vector<Candidate> candidates = matmul.candidates();
-  for (size_t i = 0; i < candidates.size(); ++i) {
-    if (name_of(i) == name) {
-      return candidates[i];
-    }
-  }
-  throw Unsupported("cuBLASLt has no algorithm for these types with this layout and alignment");
-}
-
 class MatmulProgram : public gpu::StreamProgram {
  public:
-  MatmulProgram(gpu::LaunchTimer& timer, CUstream stream, Matmul matmul, const std::string& name)
-      : StreamProgram(timer),
-        stream_(stream),
+  MatmulProgram(const OpenGpu& gpu, Matmul matmul, const Candidate& candidate)
+      : StreamProgram(gpu.timer),
+        stream_(gpu.stream),
         matmul_(std::move(matmul)),
-        candidate_(find_candidate(matmul_, name)) {}
+        candidate_(candidate) {}
 
  protected:
   void enqueue(const Addresses& addresses) override {
@@ -289,52 +272,54 @@ void screen(const Problem& problem) {
   map_to_blas(problem);
 }
 
+class CublasLtKernel : public LibraryKernel {
+ public:
+  explicit CublasLtKernel(const OpenGpu& gpu) : LibraryKernel("cublaslt[algo="), gpu_(gpu) {}
+
+  void plan(const Problem& problem, Plan& plan, Facts& facts) override {
+    const Library& lt = library_for(problem);
+    Matmul matmul(lt, problem);
+    plan.workspaces[0].bytes = static_cast<int64_t>(find_candidate(matmul, plan).workspaceSize);
+    plan.contract = contract_of(problem, gpu_);
+    facts.text("kernel_version", version_text("cuBLASLt", lt.cublasLtGetVersion()));
+  }
+
+  std::unique_ptr<Program> load(const Problem& problem, const Plan& plan) override {
+    Matmul matmul(library_for(problem), problem);
+    const Candidate candidate = find_candidate(matmul, plan);
+    return std::make_unique<MatmulProgram>(gpu_, std::move(matmul), candidate);
+  }
+
+ protected:
+  size_t count_candidates(const Problem& problem) override {
+    return Matmul(library_for(problem), problem).candidates().size();
+  }
+
+ private:
+  const Library& library_for(const Problem& problem) {
+    screen(problem);
+    try {
+      return library_ ? *library_ : library_.emplace();
+    } catch (const std::runtime_error& error) {
+      throw Unsupported(fmt::format("{}; set CUDA_HOME to the toolkit", error.what()));
+    }
+  }
+
+  Candidate find_candidate(Matmul& matmul, const Plan& plan) const {
+    const std::vector<Candidate> all = matmul.candidates();
+    return all[index_of(
+        plan, all.size(),
+        "cuBLASLt has no algorithm for these types with this layout and alignment")];
+  }
+
+  OpenGpu gpu_;
+  std::optional<Library> library_;
+};
+
 }  // namespace
 
-CublasLtKernel::CublasLtKernel(gpu::LaunchTimer& timer, CUstream stream, int capability)
-    : timer_(timer), stream_(stream), capability_(capability) {}
-
-CublasLtKernel::~CublasLtKernel() = default;
-
-const Library& CublasLtKernel::library_for(const Problem& problem) {
-  screen(problem);
-  try {
-    if (!library_) {
-      library_ = std::make_unique<Library>();
-    }
-  } catch (const std::runtime_error& error) {
-    throw Unsupported(fmt::format("{}; set CUDA_HOME to the toolkit", error.what()));
-  }
-  return *library_;
-}
-
-std::vector<std::string> CublasLtKernel::names(const Problem& problem) {
-  std::vector<std::string> all = {name_of(0)};
-  try {
-    const size_t count = Matmul(library_for(problem), problem).candidates().size();
-    while (all.size() < count) {
-      all.push_back(name_of(all.size()));
-    }
-    return all;
-  } catch (const Unsupported&) {
-    return all;
-  }
-}
-
-void CublasLtKernel::plan(const Problem& problem, Plan& plan, Facts& facts) {
-  const Library& lt = library_for(problem);
-  Matmul matmul(lt, problem);
-  plan.workspaces[0].bytes =
-      static_cast<int64_t>(find_candidate(matmul, plan.kernel).workspaceSize);
-  plan.contract = contract_of(problem, capability_);
-  const size_t version = lt.cublasLtGetVersion();
-  facts.text("kernel_version",
-             fmt::format("cuBLASLt {}.{}.{}", version / 10000, version / 100 % 100, version % 100));
-}
-
-std::unique_ptr<Program> CublasLtKernel::load(const Problem& problem, const Plan& plan) {
-  return std::make_unique<MatmulProgram>(timer_, stream_, Matmul(library_for(problem), problem),
-                                         plan.kernel);
+std::unique_ptr<LibraryKernel> make_cublaslt_kernel(const OpenGpu& gpu) {
+  return std::make_unique<CublasLtKernel>(gpu);
 }
 
 }  // namespace gemmbench::cuda

@@ -1,17 +1,17 @@
-#include "backends/cuda/cudnn_kernel.h"
-
 #include <cudnn_graph.h>
 #include <fmt/format.h>
 
 #include <map>
 
+#include "backends/cuda/library_kernel.h"
 #include "backends/cuda/toolkit.h"
 #include "backends/support/gpu/plan_program.h"
 #include "backends/support/tensor_axes.h"
 
 namespace gemmbench::cuda {
+namespace {
 
-struct CudnnKernel::Library {
+struct Library {
   explicit Library(CUstream stream) {
     cudnnHandle_t created = nullptr;
     check(cudnnCreate(&created));
@@ -40,9 +40,6 @@ struct CudnnKernel::Library {
   std::shared_ptr<cudnnContext> handle;
 };
 
-namespace {
-
-using Library = CudnnKernel::Library;
 using Attribute = cudnnBackendAttributeName_t;
 using AttributeType = cudnnBackendAttributeType_t;
 
@@ -113,20 +110,12 @@ class Descriptor {
   std::shared_ptr<void> handle_;
 };
 
-}  // namespace
-
-struct CudnnKernel::Engine {
+struct Engine {
   Descriptor configuration;
   Contract contract;
   int64_t index;                        ///< cuDNN's own number for it
   std::optional<Descriptor> execution;  ///< made when first wanted, which may compile a kernel
 };
-
-namespace {
-
-std::string name_of(size_t engine) {
-  return fmt::format("cudnn[engine={}]", engine);
-}
 
 cudnnDataType_t data_type(const Problem& problem) {
   static const std::map<Format, cudnnDataType_t> types = {{Format::f64, CUDNN_DATA_DOUBLE},
@@ -236,7 +225,7 @@ std::vector<Descriptor> ask_heuristic(const Library& dnn, const Descriptor& grap
 
 /// Nothing for an engine that transforms or rounds its inputs: Winograd, FFT, and tf32, which is
 /// what tensor cores make of f32.
-std::optional<Contract> contract_of(const Descriptor& engine, Format format, int capability) {
+std::optional<Contract> contract_of(const Descriptor& engine, Format format, const OpenGpu& gpu) {
   const auto notes =
       engine.read(CUDNN_ATTR_ENGINE_NUMERICAL_NOTE, CUDNN_TYPE_NUMERICAL_NOTE,
                   std::vector<cudnnBackendNumericalNote_t>(CUDNN_NUMERICAL_NOTE_TYPE_COUNT));
@@ -248,7 +237,7 @@ std::optional<Contract> contract_of(const Descriptor& engine, Format format, int
   }
   Contract contract;
   if (info(format).bits == 16 && tensor_cores) {
-    contract.truncation_block = capability >= 90 ? 16 : 4;
+    contract.truncation_block = gpu.truncation_block();
   }
   if (info(format).bits == 16 && has(CUDNN_NUMERICAL_NOTE_REDUCED_PRECISION_REDUCTION)) {
     contract.partial_sum_bits = format == Format::f16 ? 11 : 8;
@@ -256,16 +245,15 @@ std::optional<Contract> contract_of(const Descriptor& engine, Format format, int
   return contract;
 }
 
-std::vector<CudnnKernel::Engine> find_engines(const Library& dnn, const Problem& problem,
-                                              int capability) {
+std::vector<Engine> find_engines(const Library& dnn, const Problem& problem, const OpenGpu& gpu) {
   const Descriptor graph = describe_graph(dnn, problem);
-  std::vector<CudnnKernel::Engine> engines;
+  std::vector<Engine> engines;
   for (const auto mode : {CUDNN_HEUR_MODE_A, CUDNN_HEUR_MODE_FALLBACK}) {
     for (const Descriptor& configuration : ask_heuristic(dnn, graph, mode)) {
       const Descriptor engine =
           configuration.parts(CUDNN_ATTR_ENGINECFG_ENGINE, CUDNN_BACKEND_ENGINE_DESCRIPTOR, 1)
               .at(0);
-      const auto contract = contract_of(engine, problem.a.type.element, capability);
+      const auto contract = contract_of(engine, problem.a.type.element, gpu);
       if (contract && engines.size() < max_engines) {
         engines.push_back(
             {configuration, *contract, engine.number(CUDNN_ATTR_ENGINE_GLOBAL_INDEX), {}});
@@ -278,7 +266,7 @@ std::vector<CudnnKernel::Engine> find_engines(const Library& dnn, const Problem&
   return engines;
 }
 
-const Descriptor& execution_of(const Library& dnn, CudnnKernel::Engine& engine) {
+const Descriptor& execution_of(const Library& dnn, Engine& engine) {
   if (!engine.execution) {
     engine.execution =
         Descriptor(dnn, CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR)
@@ -311,65 +299,62 @@ class EngineProgram : public gpu::StreamProgram {
   Descriptor execution_;
 };
 
+class CudnnKernel : public LibraryKernel {
+ public:
+  explicit CudnnKernel(const OpenGpu& gpu) : LibraryKernel("cudnn[engine="), gpu_(gpu) {}
+
+  void plan(const Problem& problem, Plan& plan, Facts& facts) override {
+    Engine& engine = find_engine(problem, plan);
+    plan.workspaces[0].bytes =
+        execution_of(library(), engine).number(CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE);
+    plan.contract = engine.contract;
+    facts.text("kernel_version", version_text("cuDNN", library().cudnnGetVersion()));
+    facts.text("plan", fmt::format("eng{}", engine.index));
+  }
+
+  std::unique_ptr<Program> load(const Problem& problem, const Plan& plan) override {
+    Engine& engine = find_engine(problem, plan);
+    return std::make_unique<EngineProgram>(gpu_.timer, library(), execution_of(library(), engine));
+  }
+
+ protected:
+  size_t count_candidates(const Problem& problem) override { return engines_for(problem).size(); }
+
+ private:
+  const Library& library() {
+    try {
+      return library_ ? *library_ : library_.emplace(gpu_.stream);
+    } catch (const std::runtime_error& error) {
+      throw Unsupported(fmt::format("{}; put cuDNN's folder on LD_LIBRARY_PATH", error.what()));
+    }
+  }
+
+  std::vector<Engine>& engines_for(const Problem& problem) {
+    data_type(problem);
+    if (last_problem_ != problem) {
+      last_engines_ = find_engines(library(), problem, gpu_);
+      last_problem_ = problem;
+    }
+    return last_engines_;
+  }
+
+  Engine& find_engine(const Problem& problem, const Plan& plan) {
+    std::vector<Engine>& all = engines_for(problem);
+    return all[index_of(
+        plan, all.size(),
+        "cuDNN has no engine for this convolution, but for Winograd, FFT and tf32")];
+  }
+
+  OpenGpu gpu_;
+  std::optional<Library> library_;
+  std::optional<Problem> last_problem_;
+  std::vector<Engine> last_engines_;  ///< kept, since a problem is asked about many times
+};
+
 }  // namespace
 
-CudnnKernel::CudnnKernel(gpu::LaunchTimer& timer, CUstream stream, int capability)
-    : timer_(timer), stream_(stream), capability_(capability) {}
-
-CudnnKernel::~CudnnKernel() = default;
-
-std::vector<CudnnKernel::Engine>& CudnnKernel::engines_for(const Problem& problem) {
-  data_type(problem);
-  try {
-    if (!library_) {
-      library_ = std::make_unique<Library>(stream_);
-    }
-  } catch (const std::runtime_error& error) {
-    throw Unsupported(fmt::format("{}; put cuDNN's folder on LD_LIBRARY_PATH", error.what()));
-  }
-  if (last_problem_ != problem) {
-    last_engines_ = find_engines(*library_, problem, capability_);
-    last_problem_ = problem;
-  }
-  return last_engines_;
-}
-
-CudnnKernel::Engine& CudnnKernel::find_engine(const Problem& problem, const std::string& name) {
-  std::vector<Engine>& engines = engines_for(problem);
-  for (size_t i = 0; i < engines.size(); ++i) {
-    if (name_of(i) == name) {
-      return engines[i];
-    }
-  }
-  throw Unsupported("cuDNN has no engine for this convolution, but for Winograd, FFT and tf32");
-}
-
-std::vector<std::string> CudnnKernel::names(const Problem& problem) {
-  std::vector<std::string> all = {name_of(0)};
-  try {
-    while (all.size() < engines_for(problem).size()) {
-      all.push_back(name_of(all.size()));
-    }
-    return all;
-  } catch (const Unsupported&) {
-    return all;
-  }
-}
-
-void CudnnKernel::plan(const Problem& problem, Plan& plan, Facts& facts) {
-  Engine& engine = find_engine(problem, plan.kernel);
-  plan.workspaces[0].bytes =
-      execution_of(*library_, engine).number(CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE);
-  plan.contract = engine.contract;
-  const size_t version = library_->cudnnGetVersion();
-  facts.text("kernel_version",
-             fmt::format("cuDNN {}.{}.{}", version / 10000, version / 100 % 100, version % 100));
-  facts.text("plan", fmt::format("eng{}", engine.index));
-}
-
-std::unique_ptr<Program> CudnnKernel::load(const Problem& problem, const Plan& plan) {
-  Engine& engine = find_engine(problem, plan.kernel);
-  return std::make_unique<EngineProgram>(timer_, *library_, execution_of(*library_, engine));
+std::unique_ptr<LibraryKernel> make_cudnn_kernel(const OpenGpu& gpu) {
+  return std::make_unique<CudnnKernel>(gpu);
 }
 
 }  // namespace gemmbench::cuda
