@@ -26,7 +26,7 @@ set_source_files_properties(toolkit.cpp PROPERTIES COMPILE_DEFINITIONS "TOOLKIT_
 gemmbench_library(
   cuda
   SOURCES clock_monitor.cpp compiling_device.cpp cubin.cpp cublaslt_kernel.cpp cuda_backend.cpp
-          cuda_runtime.cpp driver.cpp gpu_device.cpp library_kernel.cpp
+          cuda_runtime.cpp driver.cpp gpu_device.cpp library_kernel.cpp rated_peak.cpp
   LINK gemmbench_cuda_toolkit gemmbench_gpu)
 find_path(GEMMBENCH_CUDNN_INCLUDE cudnn_graph.h HINTS ${GEMMBENCH_CUDA_INCLUDE} ENV CUDNN_HOME
           PATH_SUFFIXES include)

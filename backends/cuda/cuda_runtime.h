@@ -11,6 +11,7 @@ class CudaRuntime : public gpu::Runtime {
  public:
   explicit CudaRuntime(int index);
 
+  int attribute(CUdevice_attribute which) const { return driver_.attribute(device_, which); }
   CUstream stream() const { return static_cast<CUstream>(stream_.get()); }
 
   void* allocate(int64_t bytes) const;

@@ -3,15 +3,28 @@
 #include "backends/cuda/compiling_device.h"
 #include "backends/cuda/cuda_runtime.h"
 #include "backends/cuda/library_kernel.h"
+#include "backends/cuda/rated_peak.h"
 #include "backends/support/gpu/plan_program.h"
 
 namespace gemmbench::cuda {
 namespace {
 
+Rating rating_of(const CudaRuntime& runtime, int capability) {
+  const auto value = [&](CUdevice_attribute which) -> double { return runtime.attribute(which); };
+  return {.capability = capability,
+          .multiprocessors = value(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
+          .clock_hz = 1e3 * value(CU_DEVICE_ATTRIBUTE_CLOCK_RATE),
+          .memory_clock_hz = 1e3 * value(CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE),
+          .memory_bus_bits = value(CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH)};
+}
+
 class GpuDevice : public CompilingDevice {
  public:
   GpuDevice(const BackendOptions& options, int index, int capability)
-      : CompilingDevice(options, capability), runtime_(index), timer_(runtime_, options.timeout_s) {
+      : CompilingDevice(options, capability),
+        runtime_(index),
+        timer_(runtime_, options.timeout_s),
+        rating_(rating_of(runtime_, capability)) {
     const OpenGpu gpu{timer_, runtime_.stream(), capability};
     cublaslt_ = make_cublaslt_kernel(gpu);
 #ifdef GEMMBENCH_HAS_CUDNN
@@ -55,6 +68,10 @@ class GpuDevice : public CompilingDevice {
     runtime_.copy(to, from, bytes, to_device);
   }
 
+  Ceiling ceiling(const Problem& problem) override {
+    return rated_peak(rating_, problem.a.type, problem.b.type);
+  }
+
  private:
   /// Null for a recipe.
   LibraryKernel* library_of(const Plan& plan) const {
@@ -68,6 +85,7 @@ class GpuDevice : public CompilingDevice {
 
   CudaRuntime runtime_;
   gpu::LaunchTimer timer_;
+  Rating rating_;
   std::unique_ptr<LibraryKernel> cublaslt_;
   std::unique_ptr<LibraryKernel> cudnn_;  ///< null in a build without it
 };

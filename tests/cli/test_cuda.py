@@ -179,6 +179,12 @@ def test_cublaslt_keeps_its_contract_for_each_type(gpu):
     assert len(cases) > 2 * len(shapes) * len(types)
 
 
+def test_cublaslt_stays_under_the_roofline(gpu):
+    problems = cases_of(["4096x4096x4096", "1x32768x16384"], ["bf16", "f32", "f64"])
+    for case in gpu(*problems, "--kernel=cublaslt").cases:
+        assert 0 < case["roofline_percent"] < 100, case
+
+
 @pytest.mark.parametrize("options", [[], ["--prepack"]])
 def test_every_configuration_of_the_mx_kernels_is_right(gpu, options):
     shapes = ["3x4100x2080", "16x1000x8192", "40x2050x4128", "300x1100x3072"]

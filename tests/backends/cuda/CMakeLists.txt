@@ -1,1 +1,1 @@
-gemmbench_test(cuda SOURCES timing_test.cpp LINK gemmbench_cuda)
+gemmbench_test(cuda SOURCES rated_peak_test.cpp timing_test.cpp LINK gemmbench_cuda)
