@@ -3,13 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <fstream>
 #include <stdexcept>
 #include <utility>
 
 #include "backends/aie/emulator/emulated_device.h"
 #include "backends/aie/npu_device.h"
 #include "backends/aie/recipe_device.h"
+#include "backends/support/sysfs.h"
 #include "harness/gemm/text.h"
 
 namespace gemmbench::aie {
@@ -21,20 +21,17 @@ namespace fs = std::filesystem;
 std::vector<fs::path> find_npus(const fs::path& accel_class) {
   std::vector<fs::path> npus;
   std::error_code absent;
-  for (const fs::directory_entry& entry : fs::directory_iterator(accel_class, absent)) {
-    const fs::path device = entry.path() / "device";
+  for (const fs::path& entry : sysfs::entries(accel_class)) {
+    const fs::path device = entry / "device";
     if (fs::read_symlink(device / "driver", absent).filename() == "amdxdna") {
       npus.push_back(device);
     }
   }
-  std::ranges::sort(npus);
   return npus;
 }
 
 const Array& array_of(const fs::path& npu) {
-  std::string pci_id;
-  std::ifstream(npu / "device") >> pci_id;
-  return find_array(pci_id == "0x1502" ? "npu1" : "npu2");
+  return find_array(sysfs::value(npu / "device") == "0x1502" ? "npu1" : "npu2");
 }
 
 std::unique_ptr<Npu> open_for_target(const BackendOptions& options, const fs::path& npu) {

@@ -2,13 +2,12 @@
 
 #include <fmt/format.h>
 
-#include <filesystem>
-#include <fstream>
 #include <sstream>
 
 #include "backends/cuda/compiling_device.h"
 #include "backends/cuda/driver.h"
 #include "backends/cuda/gpu_device.h"
+#include "backends/support/sysfs.h"
 #include "harness/gemm/text.h"
 
 namespace gemmbench::cuda {
@@ -48,17 +47,10 @@ DeviceInfo describe_gpu(const Driver& driver, int index) {
 }
 
 bool has_nvidia_display_device() {
-  const auto first_word = [](const std::filesystem::path& file) {
-    std::string word;
-    std::ifstream(file) >> word;
-    return word;
-  };
-  std::error_code no_bus;
-  return std::ranges::any_of(std::filesystem::directory_iterator("/sys/bus/pci/devices", no_bus),
-                             [&](const std::filesystem::path& device) {
-                               return first_word(device / "vendor") == "0x10de" &&
-                                      first_word(device / "class").starts_with("0x03");
-                             });
+  return std::ranges::any_of(sysfs::entries("/sys/bus/pci/devices"), [](const auto& device) {
+    return sysfs::value(device / "vendor") == "0x10de" &&
+           sysfs::value(device / "class").starts_with("0x03");
+  });
 }
 
 std::vector<DeviceInfo> find_gpus() {

@@ -8,6 +8,7 @@
 #include "backends/rocm/hip_device.h"
 #include "backends/rocm/targets.h"
 #include "backends/rocm/toolchain.h"
+#include "backends/support/sysfs.h"
 #include "harness/gemm/text.h"
 
 namespace gemmbench::rocm {
@@ -27,9 +28,8 @@ HipLibrary open_emulator(const BackendOptions& options) {
 
 /// The driver lists processors too, as nodes without SIMD units.
 bool lists_a_gpu(const fs::path& topology) {
-  std::error_code absent;
-  for (const fs::directory_entry& node : fs::directory_iterator(topology, absent)) {
-    std::ifstream properties(node.path() / "properties");
+  for (const fs::path& node : sysfs::entries(topology)) {
+    std::ifstream properties(node / "properties");
     for (std::string key, value; properties >> key >> value;) {
       if (key == "simd_count" && value != "0") {
         return true;

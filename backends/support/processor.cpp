@@ -10,6 +10,7 @@
 #include <set>
 #include <vector>
 
+#include "backends/support/sysfs.h"
 #include "harness/gemm/text.h"
 
 namespace gemmbench {
@@ -18,20 +19,13 @@ namespace {
 /// For systems that hide the caches. Too much only makes a flush slower; too little spoils it.
 constexpr int64_t assumed_cache_bytes = int64_t{64} << 20;
 
-std::string first_line(const std::filesystem::path& file) {
-  std::ifstream stream(file);
-  std::string line;
-  std::getline(stream, line);
-  return line;
-}
-
 /// Linux numbers a processor's caches from the first level outwards.
 std::filesystem::path last_cache_folder(int processor) {
   std::filesystem::path last;
   for (int index = 0;; ++index) {
     const auto folder =
         fmt::format("/sys/devices/system/cpu/cpu{}/cache/index{}", processor, index);
-    if (first_line(folder + "/size").empty()) {
+    if (sysfs::value(folder + "/size").empty()) {
       return last;
     }
     last = folder;
@@ -77,8 +71,8 @@ int64_t last_level_cache_bytes() {
   int64_t total = 0;
   for (int processor = 0; processor < CPU_SETSIZE; ++processor) {
     const auto folder = CPU_ISSET(processor, &usable) ? last_cache_folder(processor) : "";
-    if (!folder.empty() && seen.insert(first_line(folder / "shared_cpu_list")).second) {
-      total += parse_bytes(first_line(folder / "size"), "the size of a cache");
+    if (!folder.empty() && seen.insert(sysfs::value(folder / "shared_cpu_list")).second) {
+      total += parse_bytes(sysfs::value(folder / "size"), "the size of a cache");
     }
   }
   return total > 0 ? total : assumed_cache_bytes;

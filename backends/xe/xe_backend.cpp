@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <fstream>
 
+#include "backends/support/sysfs.h"
 #include "backends/xe/compiling_device.h"
 #include "backends/xe/driven_device.h"
 #include "backends/xe/emulation.h"
@@ -16,15 +16,10 @@ namespace {
 namespace fs = std::filesystem;
 
 bool lists_intel_gpu(const fs::path& drm_class) {
-  std::error_code absent;
-  for (const fs::directory_entry& entry : fs::directory_iterator(drm_class, absent)) {
-    std::string vendor;
-    std::ifstream(entry.path() / "device/vendor") >> vendor;
-    if (entry.path().filename().string().starts_with("renderD") && vendor == "0x8086") {
-      return true;
-    }
-  }
-  return false;
+  return std::ranges::any_of(sysfs::entries(drm_class), [](const fs::path& entry) {
+    return entry.filename().string().starts_with("renderD") &&
+           sysfs::value(entry / "device/vendor") == "0x8086";
+  });
 }
 
 /// Our emulator is never among them, even if the user's environment names it as a driver.
