@@ -3,17 +3,11 @@
 #include <fmt/format.h>
 
 #include "backends/aie/planner.h"
+#include "backends/support/settings.h"
 #include "harness/gemm/text.h"
 
 namespace gemmbench::aie {
 namespace {
-
-bool parse_flag(const std::string& key, const std::string& value) {
-  if (value != "0" && value != "1") {
-    throw InputError(fmt::format("the setting {} is true or false, not '{}'", key, value));
-  }
-  return value == "1";
-}
 
 Tile parse_size(const std::string& text) {
   constexpr int64_t longest = int64_t{1} << 24;

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "backends/support/gpu/placeholders.h"
+#include "backends/support/settings.h"
 #include "backends/xe/code_figures.h"
 #include "harness/gemm/text.h"
 
@@ -13,8 +14,7 @@ namespace gemmbench::xe {
 namespace {
 
 bool declares_dpas(const Plan& plan) {
-  const auto found = plan.settings.find("dpas");
-  return found != plan.settings.end() && found->second != "0";
+  return plan.settings.contains("dpas") && parse_flag("dpas", setting(plan, "dpas"));
 }
 
 void vet_settings(const Plan& plan) {
@@ -22,9 +22,6 @@ void vet_settings(const Plan& plan) {
   for (const auto& [key, value] : plan.settings) {
     if (std::ranges::count(known, key) == 0) {
       throw InputError(fmt::format("{}: {}", plan.kernel, unknown_name("setting", key, known)));
-    }
-    if (key == "dpas" && value != "0" && value != "1") {
-      throw InputError(fmt::format("the setting dpas is true or false, not '{}'", value));
     }
   }
 }
@@ -146,8 +143,7 @@ void CompilingDevice::describe(const Plan& plan, std::span<const Binary> binarie
 }
 
 std::string build_flags_of(const Plan& plan) {
-  const auto found = plan.settings.find("build_flags");
-  return found == plan.settings.end() ? "" : found->second;
+  return setting(plan, "build_flags");
 }
 
 }  // namespace gemmbench::xe

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "backends/support/gpu/arguments.h"
+#include "backends/support/settings.h"
 #include "harness/gemm/text.h"
 
 namespace gemmbench::gpu {
@@ -11,7 +12,7 @@ namespace gemmbench::gpu {
 PlanProgram::PlanProgram(LaunchTimer& timer, Plan plan)
     : StreamProgram(timer),
       plan_(std::move(plan)),
-      overlapping_(split(plan_.settings["overlap"], ',')) {
+      overlapping_(split(setting(plan_, "overlap"), ',')) {
   for (const CompileJob& job : plan_.jobs) {
     modules_.push_back(timer.runtime().load_module(job.binary));
   }
