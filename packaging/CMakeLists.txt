@@ -16,6 +16,7 @@ install(DIRECTORY ../docs ../examples DESTINATION share/doc/gemmbench USE_SOURCE
 
 set(CPACK_GENERATOR DEB TGZ)
 set(CPACK_STRIP_FILES ON)
+set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_SOURCE_DIR}/libraries.cmake)
 set(CPACK_PACKAGE_CONTACT "The gemmbench maintainers")
 set(CPACK_PACKAGE_DESCRIPTION
     "For each GEMM shape on each backend, it tells whether the kernel compiles, what compiling and

@@ -10,6 +10,7 @@ import pytest
 from conftest import BUILD, SOURCE
 
 NOBODY = 65534
+LIBRARIES = "lib/gemmbench/libraries"
 MAIN_JOB = ["--backend", "aie,cpu", "--catalog", "gemma", "--tokens", "16", "--filter", "scores"]
 
 
@@ -33,12 +34,12 @@ def prefix(public):
     return Path(shutil.move(public / "first", public / "moved"))
 
 
-def run_as_a_user(prefix, *arguments):
+def run_as_a_user(prefix, *arguments, inside=()):
     """With a read-only installation, a read-only current folder and no home."""
     run("chmod", "-R", "a-w", prefix)
     user = {"user": NOBODY, "group": NOBODY, "extra_groups": []} if os.getuid() == 0 else {}
     environment = {"PATH": "/usr/bin:/bin", "HOME": "/nonexistent", "OMP_WAIT_POLICY": "passive"}
-    return run(prefix / "bin/gemmbench", *arguments, cwd=prefix, env=environment, **user)
+    return run(*inside, prefix / "bin/gemmbench", *arguments, cwd=prefix, env=environment, **user)
 
 
 def test_a_moved_installation_runs_the_main_job(prefix):
@@ -51,7 +52,8 @@ def test_everything_that_the_build_tree_runs_with_is_installed(prefix):
         assert built and {path for path in built if not (prefix / path).exists()} == set()
 
 
-def test_no_installed_program_looks_in_the_checkout(prefix):
+def test_an_installation_has_no_libraries_and_does_not_look_in_the_checkout(prefix):
+    assert not (prefix / LIBRARIES).exists()
     for binary in [prefix / "bin/gemmbench", *prefix.rglob("*.so")]:
         assert str(SOURCE) not in run("readelf", "--dynamic", binary), binary
 
@@ -85,25 +87,86 @@ def test_completion(prefix, typed, offered):
     assert run("bash", "-c", script, "bash", prefix, typed).split() == [offered]
 
 
-@pytest.mark.full
-@pytest.mark.parametrize("generator", ["DEB", "TGZ"])
-def test_a_package_runs_the_main_job(public, generator):
-    folder = public / generator
+def make_package(folder, generator):
     run("cpack", "-G", generator, "-B", folder, cwd=BUILD)
     (package,) = folder.glob("gemmbench*")
-    if generator == "DEB":
-        assert "libc6" in run("dpkg-deb", "--field", package, "Depends")
-        run("dpkg-deb", "--extract", package, folder / "root")
-    else:
-        shutil.unpack_archive(package, folder / "root")
-    (prefix,) = (folder / "root").iterdir()
-    assert "33 cases" in run_as_a_user(prefix, "--backend", "aie", "--catalog", "gemma")
+    return package
+
+
+@pytest.fixture(scope="module")
+def archive(public):
+    shutil.unpack_archive(make_package(public / "TGZ", "TGZ"), public / "unpacked")
+    (prefix,) = (public / "unpacked").iterdir()
+    return prefix
+
+
+@pytest.fixture(scope="module")
+def bare_machine(public):
+    """Runs a command with no libraries on the system but the C and C++ runtimes."""
+    if subprocess.run(["unshare", "--map-root-user", "--mount", "true"]).returncode:
+        pytest.skip("needs user namespaces")
+    system = Path("/usr/lib", run("g++", "-print-multiarch").strip())
+    runtimes = public / "runtimes"
+    runtimes.mkdir()
+    for file in map(Path, run("dpkg", "--listfiles", "libc6", "libstdc++6", "libgcc-s1").split()):
+        if file.parent.name == system.name and file.is_file():
+            shutil.copy(file, runtimes)
+    script = f'mount --bind "$0" {system} && exec "$@"'
+    return ["unshare", "--map-root-user", "--mount", "sh", "-c", script, runtimes]
+
+
+@pytest.mark.full
+def test_the_deb_runs_the_main_job_on_the_libraries_that_it_depends_on(public):
+    package = make_package(public / "DEB", "DEB")
+    assert "libfmt" in run("dpkg-deb", "--field", package, "Depends")
+    run("dpkg-deb", "--extract", package, public / "root")
+    assert not (public / "root/usr" / LIBRARIES).exists()
+    assert "33 cases" in run_as_a_user(public / "root/usr", "--backend=aie", "--catalog=gemma")
+
+
+@pytest.mark.full
+def test_the_archive_runs_the_main_job_where_an_installation_cannot(archive, prefix, bare_machine):
+    assert " pass" in run_as_a_user(archive, *MAIN_JOB, "--until=check", inside=bare_machine)
+    with pytest.raises(AssertionError, match="cannot open shared object"):
+        run_as_a_user(prefix, "--version", inside=bare_machine)
+
+
+@pytest.mark.full
+def test_the_archive_has_what_each_module_links_but_xrt(archive, bare_machine):
+    modules = [path for path in (archive / "lib/gemmbench").rglob("*") if path.is_file()]
+    modules = [path for path in modules if archive / LIBRARIES not in path.parents]
+    assert archive / "lib/gemmbench/cpu.so" in modules
+    loader = run("patchelf", "--print-interpreter", archive / "bin/gemmbench").strip()
+    for module in modules:
+        if module.name != "xrt.so":
+            run(*bare_machine, loader, "--list", module)
+
+
+@pytest.mark.full
+def test_the_machines_own_libraries_come_before_the_archives(archive):
+    assert (archive / LIBRARIES / "libgomp.so.1").exists()
+    for binary in ("bin/gemmbench", "lib/gemmbench/push/http_client.so"):
+        assert "libraries/" not in run("ldd", archive / binary)
+    # It opens vendors' libraries by name, and ld.so.conf must choose among them.
+    assert (
+        run("patchelf", "--print-rpath", archive / "lib/gemmbench/cpu.so") == "$ORIGIN/libraries\n"
+    )
+    # Unlike RUNPATH, it would also apply to what vendors' libraries link.
+    assert "(RPATH)" not in run("readelf", "--dynamic", archive / "bin/gemmbench")
+
+
+@pytest.mark.full
+def test_each_library_in_the_archive_has_its_copyright_file(archive):
+    names = {path.name for path in (archive / LIBRARIES).glob("lib*")}
+    libraries = {name for name in names if not name.endswith(".copyright")}
+    assert libraries and not libraries & {"libc.so.6", "libstdc++.so.6"}
+    for name in libraries:
+        assert "copyright" in (archive / LIBRARIES / f"{name}.copyright").read_text().lower()
 
 
 @pytest.mark.parametrize("off", ["CPU", "AIE", "ROCM", "XE", "CUDA", "COMMAND"])
 @pytest.mark.full
 def test_the_build_has_every_other_backend_with_one_off(tmp_path, off):
-
     switch = f"-DGEMMBENCH_BACKEND_{off}=OFF"
     assert f"{off.lower()}: off" in run("cmake", "-S", SOURCE, "-B", tmp_path, "-GNinja", switch)
     commands = run("ninja", "-C", tmp_path, "-t", "commands", "all")
