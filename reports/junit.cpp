@@ -5,6 +5,7 @@
 #include <pugixml.hpp>
 #include <sstream>
 
+#include "harness/gemm/outcome.h"
 #include "harness/gemm/result_columns.h"
 #include "reports/grouping.h"
 #include "reports/printable.h"
@@ -115,8 +116,8 @@ std::string results_junit(const Run& run) {
   for (const Group& results : group_by(as_group(run.results), device_key)) {
     add_suite(suites, results, run, names);
   }
-  if (const int64_t missing = run.info.planned_cases - std::ssize(run.results); missing > 0) {
-    add_interruption(suites, missing);
+  if (missing_cases(run) > 0) {
+    add_interruption(suites, missing_cases(run));
   }
   set_totals(suites);
   std::ostringstream out;

@@ -6,6 +6,7 @@
 #include <cctype>
 #include <unordered_map>
 
+#include "harness/gemm/outcome.h"
 #include "harness/gemm/text.h"
 #include "reports/grouping.h"
 #include "reports/printable.h"

@@ -9,6 +9,7 @@
 
 #include "harness/gemm/errors.h"
 #include "harness/gemm/hash.h"
+#include "harness/gemm/outcome.h"
 #include "reports/job.h"
 #include "reports/series.h"
 
@@ -55,7 +56,7 @@ Run united(const std::vector<const Run*>& runs) {
           places.try_emplace(key + std::to_string(repeats[key]++), all.results.size());
       (is_new ? all.results.emplace_back() : all.results[place->second]) = result;
     }
-    unfinished += std::max<int64_t>(run->info.planned_cases - std::ssize(run->results), 0);
+    unfinished += missing_cases(*run);
     all.info.wall_s = std::max(all.info.wall_s, run->info.wall_s);
     std::erase_if(all.info.labels, [&](const auto& label) {
       return label_of(run->info, label.first) != label.second;
@@ -138,7 +139,7 @@ Merged merge_runs(std::vector<NamedRun> runs) {
   std::vector<const Run*> whole;
   for (const NamedRun& named : runs) {
     const RunInfo& info = named.run.info;
-    if (std::ssize(named.run.results) < info.planned_cases) {
+    if (missing_cases(named.run) > 0) {
       merged.gaps.push_back(fmt::format("{} has only {} of its {} cases", named.file,
                                         named.run.results.size(), info.planned_cases));
     }

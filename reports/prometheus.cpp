@@ -47,16 +47,10 @@ bool is_new(const MetricLabels& labels, std::unordered_set<std::string>& seen) {
   return seen.insert(key).second;
 }
 
-std::optional<double> as_number(const Value& value) {
-  return std::visit(
-      []<class T>(const T& held) -> std::optional<double> {
-        if constexpr (std::is_arithmetic_v<T>) {
-          return held;
-        } else {
-          return std::nullopt;
-        }
-      },
-      value);
+/// A flag is 0 or 1.
+std::optional<double> sample_of(const Value& value) {
+  const auto* flag = std::get_if<bool>(&value);
+  return flag != nullptr ? std::optional<double>(*flag) : as_number(value);
 }
 
 /// Each series from the first of the runs that has it.
@@ -91,7 +85,7 @@ std::vector<MetricFamily> case_families(std::span<const Run> runs) {
       continue;
     }
     for (size_t i = 0; i < columns.size(); ++i) {
-      if (const std::optional<double> value = as_number(columns[i]->get(result))) {
+      if (const std::optional<double> value = sample_of(columns[i]->get(result))) {
         add_cleaned_sample(families[i], labels, *value * columns[i]->metric_factor);
       }
     }

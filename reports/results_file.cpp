@@ -10,6 +10,7 @@
 #include "harness/gemm/errors.h"
 #include "harness/gemm/hash.h"
 #include "harness/gemm/json_errors.h"
+#include "harness/gemm/outcome.h"
 #include "harness/gemm/result_json.h"
 #include "reports/series.h"
 

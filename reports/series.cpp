@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "harness/gemm/hash.h"
+#include "harness/gemm/outcome.h"
 
 namespace gemmbench {
 namespace {
@@ -85,8 +86,12 @@ std::string problem_details(const Problem& problem) {
   return fmt::format("{}", fmt::join(details, " "));
 }
 
-bool is_timed(const Result& result) {
-  return result.mode == Mode::hardware && result.status == Status::pass && result.time_s;
+std::string describe_workload(const Workload& workload) {
+  const Problem& problem = workload.problem;
+  std::vector<std::string> words = {workload.name, to_string(problem.shape()), types_of(problem),
+                                    layout_of(problem), problem_details(problem)};
+  std::erase(words, "");
+  return fmt::format("{}", fmt::join(words, " "));
 }
 
 Result without_false_speed(Result result) {

@@ -40,8 +40,8 @@ std::string series_kernel(const Result& result);
 /// What shape, types and layout do not say of a problem, such as "alpha=2 a_offset=1"; often empty.
 std::string problem_details(const Problem& problem);
 
-/// Whether the result has a speed that may be shown: it passed and was timed, on hardware.
-bool is_timed(const Result& result);
+/// The name, shape, types, layout and those details, with spaces between.
+std::string describe_workload(const Workload& workload);
 
 /// `result`, less its time and throughput unless `is_timed`. Backends are plug-ins, so reports do
 /// not rely on them to leave these out.

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <map>
 
+#include "harness/gemm/outcome.h"
 #include "reports/grouping.h"
 #include "reports/series.h"
 
@@ -96,15 +97,15 @@ std::string describe_counts(const Run& run) {
     text += fmt::format("{}{} {}", separator, count, key.second);
     separator = ", ";
   }
-  if (run.info.planned_cases > cases) {
-    text += fmt::format("; {} more never ran", run.info.planned_cases - cases);
+  if (missing_cases(run) > 0) {
+    text += fmt::format("; {} more never ran", missing_cases(run));
   }
   return text;
 }
 
 std::vector<StepTime> step_times(const Run& run) {
   std::vector<StepTime> steps;
-  if (run.info.planned_cases > std::ssize(run.results) || run.info.shard_count > 1) {
+  if (missing_cases(run) > 0 || run.info.shard_count > 1) {
     return steps;
   }
   const auto model_key = [](const Result& result) {

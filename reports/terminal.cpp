@@ -119,13 +119,8 @@ std::string describe_winners(const Run& run) {
   std::string out;
   for (const Winner& winner : fastest_kernels(run)) {
     const Result& best = *winner.fastest;
-    const Problem& problem = best.workload.problem;
-    std::vector<std::string> words = {best.workload.name, to_string(problem.shape()),
-                                      types_of(problem), layout_of(problem),
-                                      problem_details(problem)};
-    std::erase(words, "");
-    std::string line = fmt::format("{} on {}: {}, {}", fmt::join(words, " "), best.backend,
-                                   best.kernel, format_seconds(*best.time_s));
+    std::string line = fmt::format("{} on {}: {}, {}", describe_workload(best.workload),
+                                   best.backend, best.kernel, format_seconds(*best.time_s));
     if (const Result* next = winner.runner_up; next != nullptr) {
       line +=
           fmt::format(" ({} takes {:.2f}x as long)", next->kernel, *next->time_s / *best.time_s);

@@ -7,6 +7,7 @@
 #include "harness/cli/run_options.h"
 #include "harness/cli/selection_options.h"
 #include "harness/gemm/errors.h"
+#include "harness/gemm/outcome.h"
 #include "harness/gemm/text.h"
 #include "harness/run/compile_phase.h"
 #include "harness/run/interrupt.h"
@@ -95,12 +96,8 @@ int compare_sides(std::span<const std::unique_ptr<Side>> sides, std::span<const 
   bool regressed = false;
   bool compared = false;
   for (size_t index = 0; index < workloads.size(); ++index) {
-    const Problem& problem = workloads[index].problem;
     const Row row = compare_in_rounds(sides, index, rounds, tolerance);
-    const std::string name =
-        fmt::format("{} {} {} {} {}", workloads[index].name, to_string(problem.shape()),
-                    types_of(problem), layout_of(problem), problem_details(problem));
-    fmt::print("| {} | {}\n", markdown_text(trim(name)), row.cells);
+    fmt::print("| {} | {}\n", markdown_text(describe_workload(workloads[index])), row.cells);
     std::fflush(stdout);
     regressed = regressed || row.regressed;
     compared = compared || row.compared;

@@ -12,6 +12,7 @@
 #include "backends/support/shared_library.h"
 #include "harness/cli/note.h"
 #include "harness/gemm/errors.h"
+#include "harness/gemm/outcome.h"
 #include "harness/gemm/text.h"
 #include "harness/kernels/kernel_name.h"
 #include "reports/printable.h"
@@ -94,7 +95,7 @@ std::string describe_row(std::span<const Result> results, bool logs_fastest) {
   std::string out;
   const Result* fastest = nullptr;
   for (const Result& result : results) {
-    if (result.mode == Mode::hardware && result.status == Status::pass && result.time_s) {
+    if (is_timed(result)) {
       out +=
           fmt::format("[{}:{:2}] {}, valid:y\n", to_string(problem.convolution.value().direction),
                       &result - results.data(), figures_of(result));

@@ -8,6 +8,7 @@
 #include "backends/support/shared_library.h"
 #include "harness/cli/note.h"
 #include "harness/gemm/errors.h"
+#include "harness/gemm/outcome.h"
 #include "harness/run/installation.h"
 #include "reports/exporter/push.h"
 #include "reports/history/history.h"
@@ -66,7 +67,7 @@ std::vector<std::string> deliver(const Destinations& to, const Run& run) {
   for (const std::string& output : to.outputs) {
     attempt([&] { write_output(output, run); });
   }
-  if (std::ssize(run.results) < run.info.planned_cases) {
+  if (missing_cases(run) > 0) {
     if (!to.history.empty() || !to.push.empty()) {
       print_note("the run is not whole, so it goes to neither --history nor --push");
     }

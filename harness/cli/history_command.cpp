@@ -5,6 +5,7 @@
 #include "harness/cli/destinations.h"
 #include "harness/cli/note.h"
 #include "harness/gemm/errors.h"
+#include "harness/gemm/outcome.h"
 #include "harness/gemm/text.h"
 #include "reports/atomic_file.h"
 #include "reports/history/review.h"
@@ -39,7 +40,7 @@ int add(const HistoryArguments& given) {
     } catch (const InputError& error) {
       throw InputError(fmt::format("cannot add {}: {}", file, error.what()));
     }
-    if (std::ssize(run.results) < run.info.planned_cases) {
+    if (missing_cases(run) > 0) {
       print_note(fmt::format("{} has only {} of its {} cases; the others count as vanished", file,
                              run.results.size(), run.info.planned_cases));
     }

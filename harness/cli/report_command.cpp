@@ -7,7 +7,6 @@
 #include "harness/gemm/errors.h"
 #include "reports/merge.h"
 #include "reports/results_file.h"
-#include "reports/series.h"
 #include "reports/terminal.h"
 
 namespace gemmbench {
@@ -17,7 +16,7 @@ void print_table(const Run& run) {
   TerminalReport terminal(stdout, isatty(STDOUT_FILENO) != 0);
   terminal.begin(run.results);
   for (const Result& result : run.results) {
-    terminal.row(without_false_speed(result));
+    terminal.row(result);
   }
   terminal.end(run);
 }

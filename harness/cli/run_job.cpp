@@ -17,6 +17,7 @@
 #include "harness/cli/run_journal.h"
 #include "harness/expect/known_failures.h"
 #include "harness/gemm/errors.h"
+#include "harness/gemm/outcome.h"
 #include "harness/run/bundling.h"
 #include "harness/run/compile_phase.h"
 #include "harness/run/interrupt.h"
@@ -43,7 +44,7 @@ void write_outputs(const Destinations& to, const Run& run, const RunJournal& jou
 }
 
 void close_run(const Run& run, RunJournal& journal, const KnownFailures& known) {
-  if (std::ssize(run.results) < run.info.planned_cases) {
+  if (missing_cases(run) > 0) {
     const std::string advice = journal.advice();
     print_note("interrupted" + (advice.empty() ? "" : ": " + advice));
     return;

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "harness/gemm/errors.h"
+#include "harness/gemm/outcome.h"
 #include "harness/gemm/result_columns.h"
 #include "harness/gemm/text.h"
 #include "harness/kernels/kernel_name.h"
@@ -203,7 +204,7 @@ bool KnownFailure::allows(const DescribedResult& described) const {
 
 bool KnownFailure::is_mended_in(const DescribedResult& described) const {
   const Result& result = described.result;
-  if (flaky_ || (result.status != Status::pass && result.status != Status::compiled)) {
+  if (flaky_ || !is_good(result.status)) {
     return false;
   }
   // A case that stopped early shows nothing about a failure in a later stage.

@@ -33,14 +33,11 @@ Value to_value(const std::optional<T>& measured) {
 }
 
 double number_in(const Value& value) {
-  if (const auto* whole = std::get_if<int64_t>(&value)) {
-    return static_cast<double>(*whole);
-  }
-  const auto* real = std::get_if<double>(&value);
-  if (real == nullptr || !std::isfinite(*real)) {
+  const std::optional<double> number = as_number(value);
+  if (!number || !std::isfinite(*number)) {
     throw InputError(fmt::format("expected a number, not '{}'", to_string(value)));
   }
-  return *real;
+  return *number;
 }
 
 void assign(std::string& member, const Value& value) {
@@ -232,6 +229,14 @@ void set_field(Result& result, std::string_view name, const Value& value) {
   } catch (const InputError& error) {
     throw InputError(fmt::format("{}: {}", name, error.what()));
   }
+}
+
+std::optional<double> as_number(const Value& value) {
+  if (const auto* whole = std::get_if<int64_t>(&value)) {
+    return static_cast<double>(*whole);
+  }
+  const auto* real = std::get_if<double>(&value);
+  return real == nullptr ? std::nullopt : std::optional(*real);
 }
 
 std::string to_string(const Value& value) {

@@ -34,6 +34,9 @@ const ResultColumn* find_result_column(std::string_view name);
 /// Sets the column of that name or, for a number that has none, an entry of `extra`.
 void set_field(Result& result, std::string_view name, const Value& value);
 
+/// Nothing unless it is an integer or a double.
+std::optional<double> as_number(const Value& value);
+
 /// The shortest text that reads back as the same value; empty if it was not measured.
 std::string to_string(const Value& value);
 

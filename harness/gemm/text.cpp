@@ -163,11 +163,7 @@ std::string shell_quote(std::string_view word) {
   if (!word.empty() && std::ranges::all_of(word, plain)) {
     return std::string(word);
   }
-  std::string quoted = "'";
-  for (const char c : word) {
-    quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
-  }
-  return quoted + "'";
+  return "'" + replace_all(std::string(word), "'", R"('\'')") + "'";
 }
 
 }  // namespace gemmbench

@@ -16,14 +16,6 @@ bool more_is_better(std::string_view column) {
          column == "effective_bits" || column == "matrix_instructions";
 }
 
-std::optional<double> number_in(const Value& value) {
-  if (const auto* whole = std::get_if<int64_t>(&value)) {
-    return static_cast<double>(*whole);
-  }
-  const auto* real = std::get_if<double>(&value);
-  return real == nullptr ? std::nullopt : std::optional(*real);
-}
-
 bool holds_numbers(const ResultColumn& column) {
   Result probe;
   try {
@@ -31,7 +23,7 @@ bool holds_numbers(const ResultColumn& column) {
   } catch (const InputError&) {
     return false;
   }
-  return number_in(column.get(probe)).has_value();
+  return as_number(column.get(probe)).has_value();
 }
 
 double parse_limit(std::string_view column, std::string_view text) {
@@ -75,7 +67,7 @@ void add_budget(const std::string& text, Budgets& budgets) {
 std::optional<std::string> find_overrun(const Budgets& budgets, const Result& result) {
   std::vector<std::string> overruns;
   for (const auto& [column, limit] : budgets) {
-    const std::optional<double> value = number_in(find_result_column(column)->get(result));
+    const std::optional<double> value = as_number(find_result_column(column)->get(result));
     if (value && (more_is_better(column) ? *value < limit : *value > limit)) {
       const int digits = *value == std::trunc(*value) ? 16 : 4;
       overruns.push_back(fmt::format("{} is {:.{}g}, {} its budget of {}", column, *value, digits,

@@ -8,6 +8,7 @@
 
 #include "harness/gemm/errors.h"
 #include "harness/gemm/json_errors.h"
+#include "harness/gemm/outcome.h"
 #include "harness/gemm/text.h"
 #include "harness/kernels/kernel_name.h"
 
@@ -54,7 +55,7 @@ void Tuning::merge(std::span<const Result> results, Conditions conditions) {
     }
   }
   for (const Result& result : results) {
-    if (result.status != Status::pass || result.mode != Mode::hardware || !result.time_s) {
+    if (!is_timed(result)) {
       continue;
     }
     std::vector<Entry>& entries = entries_[subject_of(result, conditions)];

@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "harness/gemm/hash.h"
+#include "harness/gemm/outcome.h"
 #include "harness/gemm/result_columns.h"
 #include "harness/gemm/result_json.h"
 #include "reports/dashboard/packed_column.h"
@@ -184,7 +185,7 @@ void add_latest(History& history, const Review& state, const std::vector<Trend>&
                 {"command", run.info.command},
                 {"version", run.info.version},
                 {"labels", run.info.labels},
-                {"never_ran", run.info.planned_cases - std::ssize(run.results)}});
+                {"never_ran", missing_cases(run)}});
     for (const Result& result : run.results) {
       // A key that is not UTF-8 is stored changed. It gets series 0, which has no points.
       const auto found = series_by_key.find(series_key(result));

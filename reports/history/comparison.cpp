@@ -7,7 +7,9 @@
 #include <map>
 #include <set>
 
+#include "harness/gemm/outcome.h"
 #include "reports/series.h"
+#include "reports/summary.h"
 
 namespace gemmbench {
 namespace {
@@ -83,7 +85,7 @@ std::vector<Finding> compare_runs(const Run& before, const Run& after, double to
       later.try_emplace(series_key_on_any_device(result), &result);
     }
     if (is_first && !earlier.contains(series_key_on_any_device(result)) &&
-        is_failure(result.status) && result.expected.empty()) {
+        fails_unexpectedly(result)) {
       findings.push_back({Level::normal, series_name(result), result.device, "status",
                           fmt::format("new, and {}", to_string(result.status))});
     }

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "harness/gemm/outcome.h"
 #include "harness/gemm/result_columns.h"
 #include "harness/gemm/text.h"
 #include "reports/series.h"
@@ -49,11 +50,8 @@ std::string Measure::format_change(double before, double after) const {
 Figures figures_of(const Result& result) {
   Figures figures{};
   for (size_t i = 0; i < measure_count; ++i) {
-    const Value value = find_result_column(measures[i].column)->get(result);
-    const auto* whole = std::get_if<int64_t>(&value);
-    const auto* real = std::get_if<double>(&value);
     const double figure =
-        whole != nullptr ? static_cast<double>(*whole) : (real != nullptr ? *real : 0);
+        as_number(find_result_column(measures[i].column)->get(result)).value_or(0);
     figures[i] = figure > 0 && (i != kernel_time || is_timed(result)) ? figure : NAN;
   }
   return figures;

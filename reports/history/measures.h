@@ -45,11 +45,6 @@ struct Controls {
 };
 Controls controls_of(const Result& result);
 
-/// Whether the case got as far as it was asked to.
-inline bool is_good(Status status) {
-  return status == Status::pass || status == Status::compiled;
-}
-
 /// Whether a run stopped before the stage at which an earlier one failed, and so mends nothing.
 inline bool leaves_unchecked(Status before, Status after) {
   return after == Status::compiled && before == Status::wrong;

@@ -8,6 +8,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "harness/gemm/outcome.h"
 #include "reports/job.h"
 
 namespace gemmbench {
