@@ -26,7 +26,8 @@ add_executable(
   selftest_command.cpp
   serve_command.cpp
   shapes_command.cpp
-  shard.cpp)
+  shard.cpp
+  sweep_lines.cpp)
 gemmbench_use_base(gemmbench)
 target_link_libraries(gemmbench PRIVATE gemmbench_expect gemmbench_exporter gemmbench_output
                                         gemmbench_run gemmbench_selftest gemmbench_shapes gemmbench_sweep

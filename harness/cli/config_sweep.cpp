@@ -11,8 +11,8 @@
 
 #include "backends/support/shared_library.h"
 #include "harness/cli/note.h"
+#include "harness/cli/sweep_lines.h"
 #include "harness/gemm/errors.h"
-#include "harness/gemm/outcome.h"
 #include "harness/gemm/text.h"
 #include "harness/kernels/kernel_name.h"
 #include "reports/printable.h"
@@ -76,40 +76,6 @@ Tiling tiling_in_binary(const std::string& file) {
   tiling.direction = parse_direction(direction);
   tiling.splits_k = split != 0;
   return tiling;
-}
-
-bool is_same_row(const Result& x, const Result& y) {
-  return x.backend == y.backend && x.workload == y.workload;
-}
-
-std::string figures_of(const Result& result) {
-  const auto efficiency = result.extra.find("efficiency_percent");
-  return fmt::format(
-      "{}, cost:{:.3f}ms, tflops:{:.3f}{}", result.kernel, result.time_s.value_or(0) * 1e3,
-      result.gflops.value_or(0) / 1e3,
-      efficiency == result.extra.end() ? "" : fmt::format("({:.2f}%)", efficiency->second));
-}
-
-std::string describe_row(std::span<const Result> results, bool logs_fastest) {
-  const Problem& problem = results[0].workload.problem;
-  std::string out;
-  const Result* fastest = nullptr;
-  for (const Result& result : results) {
-    if (is_timed(result)) {
-      out +=
-          fmt::format("[{}:{:2}] {}, valid:y\n", to_string(problem.convolution.value().direction),
-                      &result - results.data(), figures_of(result));
-      fastest = fastest == nullptr || result.time_s < fastest->time_s ? &result : fastest;
-    }
-  }
-  if (logs_fastest) {
-    out += fastest == nullptr
-               ? "  fastest: no kernel was timed\n"
-               : fmt::format("  fastest: [{}]{}\n", fastest - results.data(), figures_of(*fastest));
-  }
-  return out.empty() ? ""
-                     : fmt::format("\n{} {} {}\n{}", sizes_of(problem), types_of(problem),
-                                   layout_of(problem), out);
 }
 
 }  // namespace
@@ -262,14 +228,7 @@ void ConfigSweep::annotate(Result& result) const {
 }
 
 std::string ConfigSweep::describe(const Run& run) const {
-  std::string out;
-  for (auto row = run.results.begin(); row != run.results.end();) {
-    const auto end = std::find_if(row, run.results.end(),
-                                  [&](const Result& each) { return !is_same_row(each, *row); });
-    out += describe_row({row, end}, logs_fastest_);
-    row = end;
-  }
-  return printable(out);
+  return sweep_lines(run, logs_fastest_);
 }
 
 }  // namespace gemmbench

@@ -25,7 +25,7 @@ class ConfigSweep {
   /// Adds `efficiency_percent` to a timed result whose device has a known peak.
   void annotate(Result& result) const;
 
-  /// The timed results, a line each, in the form that iGEMMgen's driver prints.
+  /// Its `sweep_lines`.
   std::string describe(const Run& run) const;
 
  private:

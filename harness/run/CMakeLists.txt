@@ -14,6 +14,7 @@ gemmbench_library(
           interrupt.cpp
           journal.cpp
           keeper.cpp
+          kernel_choices.cpp
           module.cpp
           planner.cpp
           protocol.cpp
