@@ -153,9 +153,8 @@ bool compare_integers(const Problem& problem, const OffsetTerms& offsets, const 
 
 Findings judge_exact(const Operands& operands, const ExactPlan& plan) {
   const MatrixView& c = operands.c;
-  Findings findings{.fill = Fill::exact,
-                    .shape = operands.problem.shape(),
-                    .judged = c.batches * c.lines * c.length * part_count(c)};
+  Findings findings =
+      operands.blank_findings(Fill::exact, c.batches * c.lines * c.length * part_count(c));
   const bool integer = operands.is_integer();
   const OutputRounding rounding(c.type.element, operands.contract);
   const OffsetTerms offsets(operands, plan);
@@ -172,7 +171,6 @@ Findings judge_exact(const Operands& operands, const ExactPlan& plan) {
       return;
     }
     std::unique_lock lock(mutex, std::defer_lock);
-    const std::byte* first = strip_address(c, strip);
     for (int i = 0; i < strip.count; ++i) {
       if (integer ? got[i] == want[i]
                   : rounding.excess(got[i], want[i]) <= plan.tolerance * terms.gain[i]) {
@@ -181,8 +179,7 @@ Findings judge_exact(const Operands& operands, const ExactPlan& plan) {
       if (!lock) {
         lock.lock();
       }
-      findings.add({strip.batch, strip.line_of(i), strip.at_of(i), strip.part, got[i], want[i],
-                    is_poison(c, first + i * strip_stride(c, strip))});
+      findings.add(wrong_element(c, strip, i, got[i], want[i]));
     }
   });
   return findings;

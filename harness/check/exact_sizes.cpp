@@ -11,9 +11,6 @@ constexpr int max_line_spread = 2;
 constexpr double max_line_gain = 16;
 /// C holds 1 or 2 units before the launch.
 constexpr double c_bound = 2;
-/// By Hoeffding's inequality, a sum with random signs passes this many standard deviations with a
-/// probability below 1e-17, in any order that does not depend on the data.
-constexpr double deviations = 9;
 
 /// Formats of few bits need exponents to reach all their codes, and to make sums long enough to
 /// show an accumulator that is narrower than declared.
@@ -27,7 +24,7 @@ double peak_of(const std::array<ExactSide, 2>& sides, double triples) {
   const auto& [a, b] = sides;
   const int term = a.triple_bound * b.triple_bound - std::min(a.triple_bound, b.triple_bound);
   const int spread = a.triple_spread + a.group_spread + b.triple_spread + b.group_spread;
-  return std::min(triples, deviations * std::sqrt(triples)) * std::ldexp(term, spread);
+  return random_sum_bound(triples) * std::ldexp(term, spread);
 }
 
 /// Gives up the variety that matters least. Returns false if there is none left.

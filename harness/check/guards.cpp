@@ -117,10 +117,13 @@ void poison_output(const MatrixView& view) {
   });
 }
 
-bool is_poison(const MatrixView& view, const std::byte* part) {
+WrongElement wrong_element(const MatrixView& view, const Strip& strip, int i, double got,
+                           std::optional<double> want) {
   const auto poison = static_cast<std::byte>(poison_of(view.type.element));
-  return std::all_of(part, part + view.cell_bytes / part_count(view),
-                     [=](std::byte byte) { return byte == poison; });
+  const std::byte* part = strip_address(view, strip) + i * strip_stride(view, strip);
+  const bool unwritten = std::all_of(part, part + view.cell_bytes / part_count(view),
+                                     [=](std::byte byte) { return byte == poison; });
+  return {strip.batch, strip.line_of(i), strip.at_of(i), strip.part, got, want, unwritten};
 }
 
 }  // namespace gemmbench::check

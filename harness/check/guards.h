@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "harness/check/findings.h"
+#include "harness/check/strips.h"
 #include "harness/gemm/matrix_view.h"
 
 namespace gemmbench::check {
@@ -27,6 +28,9 @@ std::optional<Damage> find_output_damage(const Buffer& buffer, const MatrixView&
 
 /// Sets every element of the output to NaN, or to an unlikely integer.
 void poison_output(const MatrixView& view);
-bool is_poison(const MatrixView& view, const std::byte* part);
+
+/// Element `i` of a strip of the output, with whether it still holds the poison.
+WrongElement wrong_element(const MatrixView& view, const Strip& strip, int i, double got,
+                           std::optional<double> want);
 
 }  // namespace gemmbench::check

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cmath>
 #include <complex>
 #include <cstdint>
 
@@ -56,6 +57,15 @@ bool has_narrow_range(const Contract& contract);
 /// `largest` are normal numbers of the output. Where both cannot hold, it avoids overflow.
 int product_exponent(const Problem& problem, const Contract& contract, double smallest,
                      double largest);
+
+/// By Hoeffding's inequality, a sum with random signs passes this many standard deviations with a
+/// probability below 1e-17, in any order that does not depend on the data.
+constexpr double deviations = 9;
+
+/// A bound on the partial sums of this many terms of size 1 and random signs.
+inline double random_sum_bound(double terms) {
+  return std::min(terms, deviations * std::sqrt(terms));
+}
 
 /// std::abs, without its cost for real numbers.
 inline double magnitude(std::complex<double> value) {

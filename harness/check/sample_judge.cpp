@@ -150,8 +150,7 @@ Findings judge_sample(const Operands& operands, Fill fill, std::span<const Expec
       }
       if (!right) {
         const Strip place{.batch = e.batch, .line = e.row, .at = e.col, .part = part};
-        findings.add(
-            {e.batch, e.row, e.col, part, got, want, is_poison(c, strip_address(c, place))});
+        findings.add(wrong_element(c, place, 0, got, want));
       }
     }
   }
@@ -195,9 +194,7 @@ void find_non_finite(const MatrixView& c, Findings& findings) {
     const std::scoped_lock lock(mutex);
     for (int i = 0; i < strip.count; ++i) {
       if (!std::isfinite(got[i])) {
-        findings.add({strip.batch, strip.line_of(i), strip.at_of(i), strip.part, got[i],
-                      std::nullopt,
-                      is_poison(c, strip_address(c, strip) + i * strip_stride(c, strip))});
+        findings.add(wrong_element(c, strip, i, got[i], std::nullopt));
       }
     }
   });

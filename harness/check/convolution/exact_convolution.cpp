@@ -11,12 +11,8 @@
 namespace gemmbench::check {
 namespace {
 
-/// By Hoeffding's inequality, a sum with random signs passes this many standard deviations with a
-/// probability below 1e-17, in any order that does not depend on the data.
-constexpr double deviations = 9;
-
 double peak_of(double terms, const std::array<int, 2>& bounds) {
-  return std::min(terms, deviations * std::sqrt(terms)) * bounds[0] * bounds[1];
+  return random_sum_bound(terms) * bounds[0] * bounds[1];
 }
 
 /// Lowers the larger bound. Returns false if both are at `least`.
@@ -234,8 +230,7 @@ Findings ExactConvolution::judge() const {
       const double want = integer ? static_cast<int32_t>(static_cast<int64_t>(sums[i])) : sums[i];
       if (integer ? got[i] != want : rounding.excess(got[i], want) > 0) {
         const std::scoped_lock lock(mutex);
-        findings.add({strip.batch, strip.line_of(i), strip.at_of(i), 0, got[i], want,
-                      is_poison(c, strip_address(c, strip) + i * strip_stride(c, strip))});
+        findings.add(wrong_element(c, strip, i, got[i], want));
       }
     }
   });
