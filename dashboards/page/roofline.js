@@ -52,14 +52,14 @@ function logAxis(values, text, format) {
   };
 }
 
-function rooflineCard(device) {
-  const measured = device.some((entry) => entry.roofline_percent);
+/** For each type, its cases and its roof. */
+function rooflineDatasets(device, measured) {
   const heightOf = (entry) =>
     measured ? (100 * entry.gflops) / entry.roofline_percent || 0 : entry.gflops;
   // Operands in a warm cache are not bound by memory, and say nothing of its rate.
   const cold = device.filter((entry) => entry.cache !== "warm");
   const bandwidth = highest(cold, (entry) => heightOf(entry) / intensityOf(entry)) || Infinity;
-  const datasets = [...groupBy(device, (entry) => entry.types)].flatMap(([label, some]) => [
+  return [...groupBy(device, (entry) => entry.types)].flatMap(([label, some]) => [
     {
       label,
       data: visiblePoints(some),
@@ -79,45 +79,44 @@ function rooflineCard(device) {
       pointHitRadius: 0,
     },
   ]);
+}
+
+function rooflineOptions(datasets) {
   const points = datasets.flatMap((dataset) => dataset.data);
   const label = ({ raw: { entry } }) => [
     entry.title,
     entry.kernel,
     `${formatFlops(entry.gflops)}, ${formatBandwidth(entry.gbytes_per_s)}`,
   ];
-  const chart = chartBox(
-    "tall",
-    `Roofline of ${plural(device.length, "case")} on ${device[0].where}`,
-    {
-      type: "scatter",
-      data: { datasets },
-      options: {
-        parsing: false,
-        onClick(_, hits) {
-          const entry = hits
-            .map((hit) => datasets[hit.datasetIndex].data[hit.index].entry)
-            .find(Boolean);
-          if (entry) address.set({ case: entry.id });
-        },
-        plugins: {
-          legend: { labels: { filter: (item) => item.text } },
-          tooltip: { filter: (item) => item.raw.entry, callbacks: { title: () => "", label } },
-        },
-        scales: {
-          x: logAxis(
-            points.map(({ x }) => x),
-            "FLOP per byte",
-            (value) => String(Number(value.toPrecision(3))),
-          ),
-          y: logAxis(
-            points.map(({ y }) => y),
-            "",
-            formatFlops,
-          ),
-        },
-      },
+  const [intensities, rates] = [points.map(({ x }) => x), points.map(({ y }) => y)];
+  return {
+    parsing: false,
+    onClick(_, hits) {
+      const entry = hits
+        .map((hit) => datasets[hit.datasetIndex].data[hit.index].entry)
+        .find(Boolean);
+      if (entry) address.set({ case: entry.id });
     },
-  );
+    plugins: {
+      legend: { labels: { filter: (item) => item.text } },
+      tooltip: { filter: (item) => item.raw.entry, callbacks: { title: () => "", label } },
+    },
+    scales: {
+      x: logAxis(intensities, "FLOP per byte", (value) => String(Number(value.toPrecision(3)))),
+      y: logAxis(rates, "", formatFlops),
+    },
+  };
+}
+
+function rooflineCard(device) {
+  const measured = device.some((entry) => entry.roofline_percent);
+  const datasets = rooflineDatasets(device, measured);
+  const description = `Roofline of ${plural(device.length, "case")} on ${device[0].where}`;
+  const chart = chartBox("tall", description, {
+    type: "scatter",
+    data: { datasets },
+    options: rooflineOptions(datasets),
+  });
   const meaning = measured
     ? "line: the roofline that the run measured"
     : "dashed: the best rates reached here, not the device's limits";

@@ -49,25 +49,7 @@ function trackerCell(kernels, metric) {
   return el(`td.${hatching(best)}`, {}, caseButton("cell", best, content));
 }
 
-function drawTracker(shown) {
-  const results = shown.filter((entry) => !entry.absent);
-  if (results.length === 0) return false;
-  const [metric, chooser] = chooseMetric("cell", results);
-  // Problems that more devices ran come first, and a page has only the columns that it fills.
-  const problems = [...groupBy(results, problemKey).values()]
-    .map((problem) => ({ problem, devices: new Set(problem.map((entry) => entry.where)).size }))
-    .sort((a, b) => b.devices - a.devices);
-  const [rows, pager] = paged("tracker_page", problems, 20);
-  const columns = [
-    ...groupBy(
-      rows.flatMap(({ problem }) => problem),
-      (entry) => entry.where,
-    ).values(),
-  ]
-    .map(([first]) => first)
-    .sort(
-      (a, b) => (a.mode !== "hardware") - (b.mode !== "hardware") || a.where.localeCompare(b.where),
-    );
+function trackerTable(rows, columns, metric) {
   const heading = (entry) =>
     el(`th.${hatching(entry)}`, { scope: "col" }, entry.backend, el("small", {}, entry.machine));
   const row = ({ problem }) => {
@@ -91,13 +73,31 @@ function drawTracker(shown) {
     el("th", { scope: "col" }, "Problem", el("small", {}, "[batch ×] M × N × K")),
     columns.map(heading),
   );
+  return el("table.tracker", {}, el("thead", {}, head), el("tbody", {}, rows.map(row)));
+}
+
+function drawTracker(shown) {
+  const results = shown.filter((entry) => !entry.absent);
+  if (results.length === 0) return false;
+  const [metric, chooser] = chooseMetric("cell", results);
+  // Problems that more devices ran come first, and a page has only the columns that it fills.
+  const problems = [...groupBy(results, problemKey).values()]
+    .map((problem) => ({ problem, devices: new Set(problem.map((entry) => entry.where)).size }))
+    .sort((a, b) => b.devices - a.devices);
+  const [rows, pager] = paged("tracker_page", problems, 20);
+  const columns = [
+    ...groupBy(
+      rows.flatMap(({ problem }) => problem),
+      (entry) => entry.where,
+    ).values(),
+  ]
+    .map(([first]) => first)
+    .sort(
+      (a, b) => (a.mode !== "hardware") - (b.mode !== "hardware") || a.where.localeCompare(b.where),
+    );
   return [
     el("div.toolbar", {}, chooser),
-    el(
-      "div.card.scrolls",
-      {},
-      el("table.tracker", {}, el("thead", {}, head), el("tbody", {}, rows.map(row))),
-    ),
+    el("div.card.scrolls", {}, trackerTable(rows, columns, metric)),
     pager,
     note(
       "Choose a result for its diagnosis and rerun command. ",
