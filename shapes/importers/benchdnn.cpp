@@ -389,7 +389,8 @@ bool is_benchdnn_list(std::string_view head) {
   static const RE2 entry(
       R"((?m)(?:^|\r)(?:[ \t]*|[^#\r\n]*--[^#\r\n]*[ \t]))"
       R"((?:\d+(?:x\d+)+:\d+x[\dx:]+|(?:mb\d+)?m\d+n\d+k\d+|(?:(?:mb|i[cdhw])\d+_?)+oc\d+))"
-      R"((?:_?n(?:"[^"]*"|[^\s,]*))?(?:\s|$))"
+      // With a tab and more text after them, such sizes are the name of a spreadsheet's row.
+      R"((?:_?n(?:"[^"]*"|[^\s,]*))?(?:[ \r\n]|\t+(?:[#\r]|$)|$))"
       R"(|(?:^|\r)[ \t]*--(?:reset|matmul|ip\s|(?:batch|dt|cfg|grouped|[swd]tag|attr-[a-z-]+)=))"
       R"(|^[^#\n"]*benchdnn[ \t]+--)",
       RE2::Latin1);

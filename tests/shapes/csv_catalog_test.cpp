@@ -62,6 +62,14 @@ TEST(CsvCatalog, NamesTheLineAndTheCause) {
   }
 }
 
+TEST(CsvCatalog, ANameMayLookLikeBenchdnnsSizes) {
+  for (const std::string name : {"m8n4k2", "mb8ic2oc4", "8x2:2x4"}) {
+    EXPECT_THAT(
+        cells(read_rows("name\tshape\ttypes\n" + name + "\t8x4x2\tbf16\n"), {"name", "a_type"}),
+        ElementsAre(name + " bf16"));
+  }
+}
+
 TEST(CsvCatalog, AddsTheCountsOfRepeatedRows) {
   EXPECT_THAT(cells(read_rows("m,n,k,count\n1,2,3,4\n5,6,7,\n1,2,3,\n"), {"m", "count"}),
               ElementsAre("1 5", "5 1"));
