@@ -1,6 +1,7 @@
 """Histories that hold several jobs and machines, and slips that must cost no result."""
 
 import json
+import os
 import re
 
 import pytest
@@ -158,3 +159,10 @@ def test_an_output_replaces_neither_the_tuning_file_nor_the_known_failures(gemmb
         outcome = gemmbench.exactly(*command, file, "--output", file)
         assert outcome.status == 2 and f"would replace the file of {command[-1]}" in outcome.stderr
         assert (gemmbench.folder / file).read_text() == before
+
+
+def test_only_the_hosts_processor_has_a_series_for_each_thread_count(gemmbench, build):
+    options = [*SMALL, "--case", "shape=8x8x8,types=i4", "--threads", os.cpu_count() + 1]
+    backends = f"cpu,{build}/lib/gemmbench/selftest/selftest.so"
+    cases = gemmbench(*options, "--backend", backends).cases
+    assert ["threads" in case.get("extra", {}) for case in cases] == [True, True, False, False]
