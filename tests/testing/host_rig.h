@@ -39,7 +39,6 @@ class HostRig : public Rig {
 
   void upload(Slot slot) override { upload(slot, -guard_bytes, guarded_bytes(slot)); }
   void upload(Slot slot, int64_t offset, int64_t bytes) override {
-    uploaded_bytes_ += bytes;
     copy(device_[slot], host_[slot], offset, bytes);
   }
   void download(Slot slot) override {
@@ -54,7 +53,6 @@ class HostRig : public Rig {
   }
 
   int launches() const { return launches_; }
-  int64_t uploaded_bytes() const { return uploaded_bytes_; }
 
  private:
   void allocate(Slot slot, int64_t bytes, int64_t misalignment, Memory memory) {
@@ -87,7 +85,6 @@ class HostRig : public Rig {
   Addresses host_;
   Addresses device_;
   int launches_ = 0;
-  int64_t uploaded_bytes_ = 0;
 };
 
 /// The whole check of a function, its timed launch included. Link gemmbench_verification.
