@@ -3,6 +3,8 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
+#include <numbers>
 #include <numeric>
 
 #include "backends/support/host_gemm/loader.h"
@@ -74,8 +76,19 @@ int64_t choose_slices(const Problem& problem, const Blocking& plan, int64_t bloc
   return slices;
 }
 
+/// Lines of up to this many chunks are cheap to stream past many blocks.
+constexpr int64_t short_chunks = 128;
+
 int64_t choose_block_lines(const Problem& problem, const Blocking& plan, int64_t blocks, int unit) {
   const int64_t threads = plan.threads / plan.slices;
+  // A thread's packing takes about as long as its streaming if it has a quarter as many lines to
+  // pack. Long lines come from memory each time that they are streamed, so they keep large blocks.
+  const double balanced =
+      std::sqrt(4.0 * threads * plan.packed_lines / plan.streamed_lines / problem.batch);
+  while (plan.chunks <= short_chunks && blocks * std::numbers::sqrt2 < balanced &&
+         blocks * unit < plan.packed_lines) {
+    blocks *= 2;
+  }
   if (plan.streamed_lines < std::min<int64_t>(4 * band_lines * plan.threads, plan.packed_lines) &&
       problem.batch < plan.threads) {
     blocks = round_up(blocks, threads);
@@ -105,7 +118,7 @@ int64_t choose_range_lines(const Problem& problem, const Blocking& plan, int str
   const int64_t longest =
       keeps_sums ? (512 << 10) / round_up(plan.block_lines, 16) : plan.streamed_lines;
   // Several tasks a thread even out their speeds, but a task may have to pack its block again.
-  const int64_t shortest = keeps_sums ? 1024 : 4 * band_lines;
+  const int64_t shortest = keeps_sums ? 1024 : 64;
   const int64_t for_balance = plan.threads == 1 ? 1 : ceil_div(16 * plan.threads, others);
   const int64_t ranges = std::max({int64_t{1}, ceil_div(plan.streamed_lines, longest),
                                    std::min(for_balance, plan.streamed_lines / shortest)});
@@ -114,6 +127,15 @@ int64_t choose_range_lines(const Problem& problem, const Blocking& plan, int str
   // A range is whole strips, and whole cells of codes that are packed across lines.
   return round_up(ceil_div(plan.streamed_lines, round_up(ranges, multiple)),
                   std::lcm(strip_lines, 4));
+}
+
+/// Long lines are long runs already, and with more to multiply, memory is not the limit.
+bool should_spread(const Problem& problem, Role packed, const Engine& engine,
+                   const Blocking& plan) {
+  const Role streamed = packed == Role::a ? Role::b : Role::a;
+  const int64_t line_bytes = problem.k * info(problem.operand(streamed).type.element).bits / 8;
+  return !uses_amx(engine) && !plan.sweeps && plan.has_whole_k() && plan.block_lines <= 4 &&
+         line_bytes <= prefetch_bytes && is_one_piece(problem, streamed);
 }
 
 }  // namespace
@@ -167,6 +189,7 @@ Blocking plan_blocking(const Problem& problem, Role packed, const Engine& engine
 
   plan.range_lines =
       plan.sweeps ? plan.streamed_lines : choose_range_lines(problem, plan, engine.strip_lines);
+  plan.spreads = should_spread(problem, packed, engine, plan);
   plan.ranges = ceil_div(plan.streamed_lines, plan.range_lines);
   plan.tasks = plan.slices * problem.batch * plan.blocks * plan.ranges;
   plan.threads = static_cast<int>(std::min<int64_t>(plan.threads, plan.tasks));

@@ -35,6 +35,9 @@ struct Blocking {
   int64_t slice_chunks;
   /// There are so few streamed lines that blocks are swept where they lie, and not packed.
   bool sweeps;
+  /// A strip takes its lines from places far apart in the range, and the next strip those that
+  /// follow them. Memory is then read in a few long runs, which hardware prefetches best.
+  bool spreads;
 
   int64_t slices;
   int64_t blocks;

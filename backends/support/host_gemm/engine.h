@@ -55,6 +55,14 @@ struct Ahead {
   bool into_l1;
 };
 
+/// Evenly spaced runs of memory.
+struct Runs {
+  const uint8_t* data;
+  int64_t bytes;  ///< in each
+  int64_t stride;
+  int64_t count;
+};
+
 /// One call of an inner kernel: a strip of lines times a packed panel.
 struct Tile {
   Lines strip;
@@ -65,6 +73,10 @@ struct Tile {
   bool accumulates;  ///< adds to `sums` instead of replacing them
   Ahead ahead;
   int64_t spare_words;  ///< at the end of the last chunk: the panel has zeros there
+  int64_t spare_lines;  ///< at the end of the strip: they are zeros, and their sums are not needed
+  Runs output;  ///< the part of C that is about to be written; only AMX's kernels prefetch it
+  const uint32_t* offsets;  ///< to take off each line of sums, or null: see `Engine::offsets_strip`
+  const uint32_t* arranged;  ///< the panel after `Decoder::arrange`, or null
 };
 using TileKernel = void (*)(const Tile&);
 
@@ -92,6 +104,10 @@ enum class Stored { f16, bf16, i8, u8, float8, float6, float4, float4_by_16 };
 /// Panel shapes with a whole vector as their group come first; there are at most this many.
 constexpr int max_dot_shapes = 3;
 
+constexpr int max_arranged_lines = 2;
+/// An arranged panel is filled up with zeros to a multiple of at most this many chunks.
+constexpr int arranged_chunks = 4;
+
 using DecodeLines = void (*)(const Lines& from, int64_t lines, int64_t chunks, uint32_t* to,
                              int64_t to_stride);
 
@@ -102,6 +118,9 @@ struct Decoder {
   DecodeLines for_panel;
   /// Kernels that decode a strip in registers, by panel shape; null where there is none.
   TileKernel fused[max_dot_shapes];
+  /// Null, or copies a panel of up to `max_arranged_lines` into an order that makes those kernels
+  /// faster, if scales are powers of two. Returns false if its values are too extreme for them.
+  bool (*arrange)(const uint32_t* panel, int64_t lines, int64_t chunks, uint32_t* to);
 };
 
 /// Part of an operand whose elements are contiguous across its lines. Row k starts at
@@ -201,9 +220,6 @@ struct Movers {
   /// vectors, and writes rows of whole vectors.
   void (*transpose)(const uint32_t* from, int64_t from_stride, int64_t rows, int64_t cols,
                     int group, uint32_t* to, int64_t to_stride);
-  /// Takes `offsets` off each row of integer sums.
-  void (*subtract)(const uint32_t* offsets, int64_t rows, int64_t cols, uint32_t* sums,
-                   int64_t stride);
   void (*store)(const Output& to, const uint32_t* sums, int64_t stride, int64_t rows, int64_t cols);
 };
 

@@ -94,6 +94,12 @@ bool is_contiguous_along_k(const Problem& problem, Role role) {
   return view.step == 1 && view.lines_per_cell == 1 && !runs_across_lines(problem, role);
 }
 
+bool is_one_piece(const Problem& problem, Role role) {
+  const MatrixView view(problem, role, {});
+  const int64_t padding = view.line_stride - view.length / view.steps_per_cell;
+  return is_contiguous_along_k(problem, role) && padding >= 0 && padding * view.cell_bytes < 64;
+}
+
 Loader::Loader(const Problem& problem, Role role, const EngineChoice& choice, bool for_panel)
     : view_(problem, role, {}),
       engine_(choice.engine),
@@ -120,6 +126,11 @@ Loader::Loader(const Problem& problem, Role role, const EngineChoice& choice, bo
   if (holds_words_ || decoder_ != nullptr) {
     direct_chunks_ = view_.length / engine_->chunk_length;
   }
+}
+
+bool Loader::takes_arranged_panel() const {
+  return decoder_ != nullptr && decoder_->arrange != nullptr &&
+         (view_.type.block == 0 || view_.type.scale == Format::e8m0);
 }
 
 const uint8_t* Loader::cell(int64_t batch, int64_t line, int64_t at) const {
@@ -153,9 +164,9 @@ Lines Loader::lines_at(const Window& window) const {
   const int64_t at = window.chunk * engine_->chunk_length;
   const bool by_block = view_.type.block > 0;
   return {.data = cell(window.batch, line, at),
-          .stride = view_.line_stride * view_.cell_bytes,
+          .stride = view_.line_stride * view_.cell_bytes * window.gap,
           .scales = by_block ? scale_codes(window.batch, line, at) : only_scale,
-          .scale_stride = by_block ? view_.scales_per_line : 0,
+          .scale_stride = by_block ? view_.scales_per_line * window.gap : 0,
           .scale_mask = by_block ? -1 : 0,
           .table = table_,
           .encoding = &encoding_};
@@ -168,6 +179,10 @@ Ahead Loader::later_strip(const Window& window, bool whole_k, bool one_panel) co
   const int64_t stride = view_.line_stride * view_.cell_bytes;
   const int64_t lines = engine_->strip_lines;
   const bool amx = uses_amx(*engine_);
+  if (window.gap > 1) {
+    // The next strip's lines follow these in memory.
+    return {lines_at(window).data + prefetch_bytes / 4, stride * window.gap, chunk_bytes_};
+  }
   const int64_t lead = amx ? 8 : 64;
   if (holds_words_ && window.chunks >= 2 * lead && (one_panel || !amx)) {
     // A whole strip ahead could leave the cache before its turn. Stay just ahead in these lines,
@@ -192,7 +207,7 @@ Ahead Loader::later_strip(const Window& window, bool whole_k, bool one_panel) co
       .data = cell(window.batch, window.line + lines_ahead_, window.chunk * engine_->chunk_length),
       .stride = stride,
       .step = chunk_bytes_,
-      .lines = lines};
+      .lines = std::clamp<int64_t>(view_.lines - window.line - lines_ahead_, 0, lines)};
 }
 
 void Loader::prefetch_scales(const Window& window) const {
@@ -203,7 +218,8 @@ void Loader::prefetch_scales(const Window& window) const {
   const uint8_t* codes =
       scale_codes(window.batch, window.line + lines_ahead_, window.chunk * engine_->chunk_length);
   const int64_t last = divide(window.chunks * engine_->chunk_length, block);
-  for (int line = 0; line < engine_->strip_lines; ++line, codes += view_.scales_per_line) {
+  for (int line = 0; line < engine_->strip_lines;
+       ++line, codes += view_.scales_per_line * window.gap) {
     for (int64_t at = 0; at < last + 64; at += 64) {
       __builtin_prefetch(codes + std::min(at, last), 0, 2);
     }
@@ -214,8 +230,8 @@ void Loader::prefetch(const Window& window) const {
   if (direct_chunks_ > 0) {
     const int64_t at = window.chunk * engine_->chunk_length;
     const int64_t length = std::min(window.chunks * engine_->chunk_length, view_.length - at);
-    RunPrefetcher(cell(window.batch, window.line, at), length * encoding_.bits / 8,
-                  view_.line_stride * view_.cell_bytes, window.lines)
+    RunPrefetcher({cell(window.batch, window.line, at), length * encoding_.bits / 8,
+                   view_.line_stride * view_.cell_bytes, window.lines})
         .advance(INT64_MAX);
   }
 }
@@ -279,7 +295,7 @@ void Loader::read_lines(const Window& window, uint32_t* to, int64_t stride) cons
   const int64_t per_run = divide(max_run, engine_->chunk_length);
   for (int64_t line = 0; direct < window.chunks && line < window.lines; ++line) {
     for (int64_t chunk = direct; chunk < window.chunks; chunk += per_run) {
-      read_along(window.batch, window.line + line, (window.chunk + chunk) * length,
+      read_along(window.batch, window.line + line * window.gap, (window.chunk + chunk) * length,
                  std::min(per_run, window.chunks - chunk) * length,
                  to + line * stride + chunk * chunk_words);
     }

@@ -8,6 +8,8 @@ namespace gemmbench::host_gemm {
 /// Whether an operand's neighbours in memory are in different lines, as for B in layout nn.
 bool runs_across_lines(const Problem& problem, Role role);
 bool is_contiguous_along_k(const Problem& problem, Role role);
+/// Whether each line starts where the one before it ends.
+bool is_one_piece(const Problem& problem, Role role);
 /// Whether `Engine::sweep` can read an operand where it lies.
 bool can_sweep(const Problem& problem, Role role, const Engine& engine);
 
@@ -18,6 +20,7 @@ struct Window {
   int64_t lines;
   int64_t chunk;
   int64_t chunks;
+  int64_t gap = 1;  ///< from one of its lines to the next; more than 1 only for a spread strip
 };
 
 /// Gives A or B as an engine's words, with block scales applied and zeros past the end of K.
@@ -37,6 +40,9 @@ class Loader {
   bool holds_words() const { return holds_words_; }
   /// The vector decoder for this operand, or null.
   const Decoder* decoder() const { return decoder_; }
+
+  /// Whether that decoder's kernels can use an arranged panel.
+  bool takes_arranged_panel() const;
 
   /// The leading chunks of each line that a kernel or a decoder can read where they are.
   int64_t direct_chunks() const { return direct_chunks_; }

@@ -23,6 +23,10 @@ class PackedBlock {
   void pack(const Loader& loader, const Window& window);
   std::span<const Panel> panels() const { return panels_; }
 
+  /// After `pack`: the block as the fastest kernels for `streamed` want it, or null if there are
+  /// none for it.
+  const uint32_t* arrange_for(const Loader& streamed, const Window& window);
+
  private:
   struct Staged {
     const uint32_t* words;
@@ -38,6 +42,8 @@ class PackedBlock {
   const Movers* movers_;
   WordBuffer words_;
   WordBuffer staging_;
+  WordBuffer arranged_;
+  bool can_arrange_;
   std::vector<Panel> panels_;
 };
 

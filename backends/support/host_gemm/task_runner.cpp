@@ -10,7 +10,14 @@ namespace {
 /// Strips are decoded this many chunks at a time, which keeps them in L1.
 constexpr int64_t decoded_chunks = 32;
 
-int64_t sums_rows(const Blocking& plan) {
+/// Spread strips go to C this many at a time: a whole vector of sums for each of their lines.
+constexpr int64_t spread_strips = chunk_words;
+
+int64_t sums_rows(const Job& job) {
+  const Blocking& plan = job.plan;
+  if (plan.spreads) {
+    return spread_strips * job.choice.engine->strip_lines;
+  }
   return plan.has_whole_slice() || plan.slices > 1 ? band_lines : plan.range_lines + band_lines;
 }
 
@@ -30,11 +37,17 @@ int64_t slice_rows(const Job& job) {
   return round_up(job.plan.streamed_lines, job.choice.engine->strip_lines) + 1;
 }
 
-template <class Value>
+/// The height of the bands in which slices are added up: low enough for each thread to get one.
+int64_t added_lines(const Blocking& plan) {
+  return std::min<int64_t>(chunk_words, ceil_div(plan.streamed_lines, plan.threads));
+}
+
+template <class Value, int Factor = 1>
 void add_words(const uint32_t* from, int64_t count, uint32_t* to) {
 #pragma omp simd
   for (int64_t i = 0; i < count; ++i) {
-    to[i] = std::bit_cast<uint32_t>(std::bit_cast<Value>(to[i]) + std::bit_cast<Value>(from[i]));
+    to[i] = std::bit_cast<uint32_t>(std::bit_cast<Value>(to[i]) +
+                                    Factor * std::bit_cast<Value>(from[i]));
   }
 }
 
@@ -53,7 +66,7 @@ TaskRunner::TaskRunner(const Job& job)
           round_up(std::min(decoded_chunks, job.plan.block_chunks) * job.choice.engine->chunk_size,
                    chunk_words) +
           chunk_words),
-      sums_(sums_rows(job.plan) * sums_stride_),
+      sums_(sums_rows(job) * sums_stride_),
       offsets_(job.choice.engine->strip_lines * sums_stride_),
       decoded_(band_lines * decoded_stride_),
       transposed_(chunk_words * band_lines) {}
@@ -85,38 +98,63 @@ Window TaskRunner::block_at(int64_t index) const {
 void TaskRunner::run(int64_t task) {
   const Blocking& plan = job_->plan;
   const int64_t index = task / plan.ranges;
-  const int64_t first = task % plan.ranges * plan.range_lines;
-  const int64_t end = std::min(first + plan.range_lines, plan.streamed_lines);
-  const bool whole = plan.has_whole_slice();
-
   Window block = block_at(index);
   if (plan.sweeps) {
     sweep(index, block);
     return;
   }
+  const int64_t first = task % plan.ranges * plan.range_lines;
+  const int64_t lines = std::min(plan.range_lines, plan.streamed_lines - first);
   slice_start_ = block.chunk;
-  const int64_t slice_end = block.chunk + block.chunks;
-  for (; block.chunk < slice_end; block.chunk += plan.block_chunks) {
-    block.chunks = std::min(plan.block_chunks, slice_end - block.chunk);
+  slice_end_ = block.chunk + block.chunks;
+  for (; block.chunk < slice_end_; block.chunk += plan.block_chunks) {
+    block.chunks = std::min(plan.block_chunks, slice_end_ - block.chunk);
     if (index != packed_index_) {
       pack(block);
-      packed_index_ = whole ? index : -1;
+      packed_index_ = plan.has_whole_slice() ? index : -1;
     }
-    const bool last = block.chunk + block.chunks == slice_end;
-    for (int64_t line = first; line < end; line += band_lines_) {
-      const Window band = {block.batch, line, std::min(band_lines_, end - line), block.chunk,
-                           block.chunks};
-      const Sums sums = plan.slices > 1 ? slice_sums(index, line)
-                                        : place_sums(band, block, whole ? 0 : line - first);
-      if (last && plan.slices == 1) {
-        expect_to_write(band, block, sums);
-      }
-      multiply_band(band, sums);
-      if (last) {
-        finish_band(band, block, sums, offsets_.data());
-      }
+    const Window range = {block.batch, first, lines, block.chunk, block.chunks};
+    multiply_range(plan.spreads ? multiply_spread(range, block) : range, block, index);
+  }
+}
+
+void TaskRunner::multiply_range(const Window& range, const Window& block, int64_t index) {
+  const Blocking& plan = job_->plan;
+  const bool writes_c = plan.slices == 1 && block.chunk + block.chunks == slice_end_;
+  for (int64_t line = 0; line < range.lines; line += band_lines_) {
+    Window band = range;
+    band.line += line;
+    band.lines = std::min(band_lines_, range.lines - line);
+    const Sums sums = plan.slices > 1 ? slice_sums(index, band.line)
+                                      : place_sums(band, block, plan.has_whole_slice() ? 0 : line);
+    written_band_ = writes_c || sums.in_c ? band : Window{};
+    // A vector kernel lasts long enough to prefetch its own sums.
+    if (writes_c && !sums.in_c && !uses_amx(*job_->choice.engine)) {
+      output_prefetcher_ = RunPrefetcher(runs_of_c(band, block));
+    }
+    multiply_band(band, sums);
+    if (writes_c && !sums.in_c) {
+      write_band(band, block, sums);
     }
   }
+}
+
+/// Returns the lines that are left over.
+Window TaskRunner::multiply_spread(const Window& range, const Window& block) {
+  const int strip_lines = job_->choice.engine->strip_lines;
+  const int64_t gap = range.lines / strip_lines;
+  for (int64_t strip = 0; strip < gap; strip += spread_strips) {
+    const int64_t strips = std::min(spread_strips, gap - strip);
+    multiply_band(
+        {range.batch, range.line + strip, strips * strip_lines, range.chunk, range.chunks, gap},
+        {sums_.data(), sums_stride_});
+    for (int line = 0; line < strip_lines; ++line) {
+      write_band({range.batch, range.line + strip + line * gap, strips}, block,
+                 {sums_.data() + line * sums_stride_, strip_lines * sums_stride_});
+    }
+  }
+  return {range.batch, range.line + gap * strip_lines, range.lines % strip_lines, range.chunk,
+          range.chunks};
 }
 
 void TaskRunner::sweep(int64_t index, const Window& block) {
@@ -140,7 +178,13 @@ void TaskRunner::sweep(int64_t index, const Window& block) {
                   .sums = sums.data,
                   .sums_stride = sums.stride});
   }
-  finish_band(strip, block, sums, sums.data + strip.lines * sums.stride);
+  for (int64_t line = 0; engine.offsets_strip && line < strip.lines; ++line) {
+    add_words<uint32_t, -1>(sums.data + strip.lines * sums.stride, block.lines,
+                            sums.data + line * sums.stride);
+  }
+  if (job_->plan.slices == 1) {
+    write_band(strip, block, sums);
+  }
 }
 
 int64_t TaskRunner::slice_sums_words(const Job& job) {
@@ -149,7 +193,7 @@ int64_t TaskRunner::slice_sums_words(const Job& job) {
 
 int64_t TaskRunner::bands_of_c(const Job& job) {
   const Blocking& plan = job.plan;
-  return plan.tasks / plan.ranges / plan.slices * ceil_div(plan.streamed_lines, chunk_words);
+  return plan.tasks / plan.ranges / plan.slices * ceil_div(plan.streamed_lines, added_lines(plan));
 }
 
 TaskRunner::Sums TaskRunner::slice_sums(int64_t index, int64_t line) const {
@@ -159,11 +203,11 @@ TaskRunner::Sums TaskRunner::slice_sums(int64_t index, int64_t line) const {
 
 void TaskRunner::add_slices(int64_t index) {
   const Blocking& plan = job_->plan;
-  const int64_t bands = ceil_div(plan.streamed_lines, chunk_words);
+  const int64_t height = added_lines(plan);
+  const int64_t bands = ceil_div(plan.streamed_lines, height);
   const Window block = block_at(index / bands);
-  const int64_t line = index % bands * chunk_words;
-  const Window band = {block.batch, line,
-                       std::min<int64_t>(chunk_words, plan.streamed_lines - line)};
+  const int64_t line = index % bands * height;
+  const Window band = {block.batch, line, std::min(height, plan.streamed_lines - line)};
   const auto add = job_->output.encoding->is_float ? add_words<float> : add_words<uint32_t>;
   const int64_t words = band.lines * sums_stride_;
   const int64_t slice_words = slice_sums_words(*job_) / plan.slices;
@@ -175,22 +219,15 @@ void TaskRunner::add_slices(int64_t index) {
   write_band(band, block, {sums_.data(), sums_stride_});
 }
 
-void TaskRunner::expect_to_write(Window band, const Window& block, const Sums& sums) {
-  if (sums.in_c) {
-    // A vector kernel lasts long enough to prefetch its own sums. AMX needs them a band earlier.
-    if (!uses_amx(*job_->choice.engine)) {
-      return;
-    }
-    band.line += band.lines;
-  }
+/// Nothing if C is contiguous in neither direction.
+Runs TaskRunner::runs_of_c(const Window& band, const Window& block) const {
   const Output& c = job_->output;
   const int bytes = c.encoding->bits / 8;
   const uint8_t* corner = corner_of_c(band, block);
   if (c.col_stride == bytes) {
-    output_prefetcher_ = {corner, block.lines * bytes, c.row_stride, band.lines};
-  } else if (c.row_stride == bytes) {
-    output_prefetcher_ = {corner, band.lines * bytes, c.col_stride, block.lines};
+    return {corner, block.lines * bytes, c.row_stride, band.lines};
   }
+  return {corner, band.lines * bytes, c.col_stride, c.row_stride == bytes ? block.lines : 0};
 }
 
 uint8_t* TaskRunner::corner_of_c(const Window& band, const Window& block) const {
@@ -213,6 +250,8 @@ TaskRunner::Sums TaskRunner::place_sums(const Window& band, const Window& block,
 
 void TaskRunner::pack(const Window& block) {
   block_.pack(job_->packed, block);
+  block_window_ = block;
+  arranged_ = block_.arrange_for(job_->streamed, block);
   if (!job_->choice.engine->offsets_strip) {
     return;
   }
@@ -229,17 +268,15 @@ void TaskRunner::pack(const Window& block) {
 
 void TaskRunner::multiply_band(const Window& band, const Sums& sums) {
   const Window done = multiply_in_place(band, sums);
-  if (done.lines > 0 && done.chunks < band.chunks) {
-    multiply_decoded(
-        {band.batch, band.line, done.lines, band.chunk + done.chunks, band.chunks - done.chunks},
-        band.chunk, sums);
-  }
   // Lines that run along K are decoded a strip at a time, so that the next one can be prefetched.
-  const int64_t at_once =
-      job_->streamed.runs_across() ? band_lines_ : job_->choice.engine->strip_lines;
-  for (int64_t line = done.lines; line < band.lines; line += at_once) {
-    multiply_decoded({band.batch, band.line + line, std::min(at_once, band.lines - line),
-                      band.chunk, band.chunks},
+  const int strip_lines = job_->choice.engine->strip_lines;
+  const int64_t at_once = job_->streamed.runs_across() ? band_lines_ : strip_lines;
+  const int64_t first = done.chunks == band.chunks ? done.lines : 0;
+  for (int64_t line = first; line < band.lines; line += at_once) {
+    const int64_t skipped = line < done.lines ? done.chunks : 0;
+    multiply_decoded({band.batch, band.line + (band.gap > 1 ? line / strip_lines : line),
+                      std::min(at_once, band.lines - line), band.chunk + skipped,
+                      band.chunks - skipped, band.gap},
                      band.chunk, {sums.data + line * sums.stride, sums.stride, sums.in_c});
   }
 }
@@ -256,24 +293,31 @@ Window TaskRunner::multiply_in_place(const Window& band, const Sums& sums) {
   const bool fuses = one_panel && loader.decoder() != nullptr && shape < max_dot_shapes &&
                      loader.decoder()->fused[shape] != nullptr;
   const int64_t chunks = std::min(loader.direct_chunks(group) - band.chunk, band.chunks);
-  if (chunks <= 0 || !(fuses || loader.holds_words())) {
+  // Copying a short strip costs less than a second pass over the sums for the end of its lines.
+  const bool is_copied =
+      chunks < band.chunks && band.chunks <= decoded_chunks && (uses_amx(engine) || !one_panel);
+  if (chunks <= 0 || !(fuses || (loader.holds_words() && !is_copied))) {
     return {};
   }
   Tile tile = {.strip = loader.lines_at(band),
                .chunks = chunks,
                .sums_stride = sums.stride,
                .accumulates = band.chunk > slice_start_,
-               .spare_words = loader.spare_words({.chunk = band.chunk, .chunks = chunks})};
+               .spare_words = loader.spare_words({.chunk = band.chunk, .chunks = chunks}),
+               .arranged = arranged_};
   Ahead ahead = loader.later_strip(band, job_->plan.has_whole_k(), one_panel);
+  const int64_t step = band.gap > 1 ? 1 : strip_lines;
+  const Lines neighbours = loader.lines_at({band.batch, band.line, 1, band.chunk});
+  Window strip = {band.batch, band.line, strip_lines, band.chunk, chunks, band.gap};
   int64_t line = 0;
-  for (; line + strip_lines <= band.lines; line += strip_lines) {
+  for (; line + strip_lines <= band.lines; line += strip_lines, strip.line += step) {
     tile.sums = sums.data + line * sums.stride;
     tile.ahead = ahead;
-    loader.prefetch_scales({band.batch, band.line + line, strip_lines, band.chunk, chunks});
+    loader.prefetch_scales(strip);
     multiply_panels(tile, 0, fuses ? loader.decoder()->fused : nullptr);
-    tile.strip.data += strip_lines * tile.strip.stride;
-    tile.strip.scales += strip_lines * tile.strip.scale_stride;
-    ahead.data += strip_lines * tile.strip.stride;
+    tile.strip.data += step * neighbours.stride;
+    tile.strip.scales += step * neighbours.scale_stride;
+    ahead.data += step * neighbours.stride;
   }
   return {band.batch, band.line, line, band.chunk, chunks};
 }
@@ -284,8 +328,9 @@ void TaskRunner::multiply_decoded(const Window& strips, int64_t first_chunk, con
   const int strip_lines = job_->choice.engine->strip_lines;
   const int64_t end = strips.chunk + strips.chunks;
   for (int64_t chunk = strips.chunk; chunk < end; chunk += decoded_chunks) {
-    const Window piece = {strips.batch, strips.line, strips.lines, chunk,
-                          std::min(decoded_chunks, end - chunk)};
+    const Window piece = {
+        strips.batch, strips.line, strips.lines, chunk, std::min(decoded_chunks, end - chunk),
+        strips.gap};
     loader.read_lines(piece, decoded_.data(), decoded_stride_);
     loader.prefetch_scales(piece);
     for (int64_t line = 0; line < piece.lines; line += strip_lines) {
@@ -300,7 +345,8 @@ void TaskRunner::multiply_decoded(const Window& strips, int64_t first_chunk, con
           .sums_stride = sums.stride,
           .accumulates = chunk > slice_start_,
           .ahead = loader.later_strip(piece, job_->plan.has_whole_k(), block_.panels().size() == 1),
-          .spare_words = loader.spare_words(piece)};
+          .spare_words = loader.spare_words(piece),
+          .spare_lines = line + strip_lines - piece.lines};
       multiply_panels(tile, chunk - first_chunk, nullptr);
     }
   }
@@ -310,19 +356,28 @@ void TaskRunner::multiply_decoded(const Window& strips, int64_t first_chunk, con
 /// place, since copying it takes as long as a short kernel.
 void TaskRunner::multiply_panels(Tile& tile, int64_t first_chunk, const TileKernel* fused) {
   const Engine& engine = *job_->choice.engine;
+  const Window& block = block_window_;
   uint32_t* sums = tile.sums;
+  const bool takes_offsets =
+      sums != offsets_.data() && block.chunk + first_chunk + tile.chunks == slice_end_;
   // With vector kernels the first panel prefetches. AMX is through a panel before memory could
   // answer, so there each takes its share.
-  const bool shares = uses_amx(engine);
+  const bool amx = uses_amx(engine);
   int64_t unasked = tile.ahead.lines;
-  const int64_t share = shares ? ceil_div(unasked, std::ssize(block_.panels())) : 0;
+  const int64_t share = amx ? ceil_div(unasked, std::ssize(block_.panels())) : 0;
   for (const PackedBlock::Panel& panel : block_.panels()) {
     const PanelShape& shape = engine.shapes[panel.shape];
     tile.panel = panel.words + first_chunk * engine.chunk_size * shape.lines;
     tile.sums = sums + panel.first_line;
-    if (shares) {
+    tile.offsets = takes_offsets ? offsets_.data() + panel.first_line : nullptr;
+    if (amx) {
       tile.ahead.lines = std::min(share, unasked);
       unasked -= tile.ahead.lines;
+      const int64_t lines = std::min<int64_t>(shape.lines, block.lines - panel.first_line);
+      tile.output =
+          written_band_.lines == 0
+              ? Runs{}
+              : runs_of_c(written_band_, {.line = block.line + panel.first_line, .lines = lines});
     } else if (tile.ahead.data == nullptr || panel.first_line > 0) {
       tile.ahead = {.data = tile.strip.data};
     }
@@ -330,16 +385,6 @@ void TaskRunner::multiply_panels(Tile& tile, int64_t first_chunk, const TileKern
     output_prefetcher_.advance(shape.lines * engine.strip_lines / 12 + 1);
     (fused == nullptr ? shape.kernel : fused[panel.shape])(tile);
     tile.ahead.data += share * tile.ahead.stride;
-  }
-}
-
-void TaskRunner::finish_band(const Window& band, const Window& block, const Sums& sums,
-                             const uint32_t* offsets) {
-  if (job_->choice.engine->offsets_strip) {
-    job_->choice.movers->subtract(offsets, band.lines, block.lines, sums.data, sums.stride);
-  }
-  if (!sums.in_c && job_->plan.slices == 1) {
-    write_band(band, block, sums);
   }
 }
 

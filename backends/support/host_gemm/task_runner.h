@@ -49,21 +49,25 @@ class TaskRunner {
   uint8_t* corner_of_c(const Window& band, const Window& block) const;
   Sums slice_sums(int64_t index, int64_t line) const;
   Sums place_sums(const Window& band, const Window& block, int64_t scratch_row) const;
-  void expect_to_write(Window band, const Window& block, const Sums& sums);
+  Runs runs_of_c(const Window& band, const Window& block) const;
   void sweep(int64_t index, const Window& block);
   void pack(const Window& block);
+  void multiply_range(const Window& range, const Window& block, int64_t index);
+  Window multiply_spread(const Window& range, const Window& block);
   void multiply_band(const Window& band, const Sums& sums);
   Window multiply_in_place(const Window& band, const Sums& sums);
   void multiply_decoded(const Window& strips, int64_t first_chunk, const Sums& sums);
   void multiply_panels(Tile& tile, int64_t first_chunk, const TileKernel* fused);
-  void finish_band(const Window& band, const Window& block, const Sums& sums,
-                   const uint32_t* offsets);
   void write_band(const Window& band, const Window& block, const Sums& sums);
 
   const Job* job_;
   PackedBlock block_;
-  int64_t packed_index_ = -1;  ///< which block `block_` holds over a whole slice, if any
-  int64_t slice_start_ = 0;    ///< the chunk at which the task's sums start
+  Window block_window_{};
+  const uint32_t* arranged_ = nullptr;  ///< see `PackedBlock::arrange_for`
+  int64_t packed_index_ = -1;           ///< which block `block_` holds over a whole slice, if any
+  int64_t slice_start_ = 0;             ///< the chunk at which the task's sums start
+  int64_t slice_end_ = 0;
+  Window written_band_{};  ///< the band that is being multiplied, if it then goes to C
   RunPrefetcher output_prefetcher_;
   int64_t band_lines_;
   int64_t sums_stride_;

@@ -222,6 +222,12 @@ TEST_P(EachInstructionSet, ProblemsOfSeveralBlocksAreExact) {
                            "m=270,n=260,k=9,types=bf16",
                            "m=2,n=1100,k=600,types=f16,layout=nn",
                            "m=9,n=13,k=70001,types=i8",
+                           "m=28,n=40,k=2203,types=i8",
+                           "m=1,n=1000,k=96,types=bf16,mxfp4",
+                           "m=2,n=333,k=2880,types=mxfp8",
+                           "m=1,n=215,k=1001,types=bf16,e5m2",
+                           "batch=2,m=211,n=4,k=333,types=i8,beta=1",
+                           "m=48,n=48,k=333,types=bf16,bf16,bf16",
                            "m=13,n=14,k=70016,types=mxfp4",
                            "m=50,n=70,k=192,types=mxfp4",
                            "m=3,n=500,k=700,types=bf16,mxfp4",
@@ -277,8 +283,8 @@ TEST_P(EachInstructionSet, EmptySumsLeaveBetaTimesC) {
 TEST_P(EachInstructionSet, EveryCodeKeepsItsValueAndScalesOfNaNSpread) {
   for (const char* type : {"e4m3fn", "e5m2", "e4m3fnuz", "e5m2fnuz", "mxfp8_e4m3", "mxfp8_e5m2",
                            "mxfp6_e2m3", "mxfp6_e3m2", "mxfp4", "nvfp4"}) {
-    for (const char* rest :
-         {"m=1,types=bf16", "m=1,types=f32", "m=9,types=mxfp4", "layout=nn,m=1,types=bf16"}) {
+    for (const char* rest : {"m=1,types=bf16", "m=2,types=bf16", "m=4,types=bf16", "m=1,types=f32",
+                             "m=9,types=mxfp4", "layout=nn,m=1,types=bf16"}) {
       Buffers buffers(problem_of(fmt::format("n=258,k=64,{},{}", rest, type)));
       fill(buffers.view(Role::a), random_);
       const MatrixView b = buffers.view(Role::b);
@@ -288,6 +294,26 @@ TEST_P(EachInstructionSet, EveryCodeKeepsItsValueAndScalesOfNaNSpread) {
         b.set_code(0, line, k, k == line * 7 % b.length ? line : 0);
         if (b.type.is_scaled()) {
           b.set_scale(0, line, k, line == 257 ? NAN : std::ldexp(1.25, (line + k / 16) % 13 - 6));
+        }
+      }
+      HostGemm gemm(buffers.problem, 1);
+      expect_right_product(buffers, gemm);
+    }
+  }
+}
+
+// An element of A times an unscaled code would overflow or be flushed; with the scale it does not.
+TEST_P(EachInstructionSet, ScalesBringExtremeProductsBackIntoRange) {
+  for (const char* type : {"mxfp4", "mxfp8_e4m3", "mxfp8_e5m2"}) {
+    for (int exponent = -126; exponent <= 127; ++exponent) {
+      Buffers buffers(problem_of(fmt::format("m=1,n=6,k=32,types=bf16,{}", type)));
+      const MatrixView b = buffers.view(Role::b);
+      for (int64_t k = 0; k < b.length; ++k) {
+        buffers.view(Role::a).set_element(0, 0, k, std::ldexp(1, exponent));
+        for (int64_t line = 0; line < b.lines; ++line) {
+          b.set_element(0, line, k,
+                        line % 2 == 0 ? info(b.type.element).max : decode(b.type.element, 1));
+          b.set_scale(0, line, k, std::ldexp(1, -exponent / 2));
         }
       }
       HostGemm gemm(buffers.problem, 1);

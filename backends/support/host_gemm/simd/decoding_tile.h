@@ -9,6 +9,36 @@
 namespace gemmbench::host_gemm {
 namespace {
 
+/// `Ahead` is given by the chunk, whose codes are less than a cache line. This asks once for each
+/// cache line of the `Bytes` bytes that hold `Chunks` chunks.
+template <int Chunks, int Bytes>
+class CodePrefetcher {
+ public:
+  explicit CodePrefetcher(const Tile& tile)
+      : next_(tile.ahead.data), stride_(tile.ahead.stride), step_(tile.ahead.step * Chunks) {
+    const bool in_order = tile.ahead.step > tile.ahead.stride;
+    stride_ *= in_order ? Chunks : 1;
+  }
+
+  [[gnu::always_inline]] void next() {
+    const uint8_t* later = next_;
+#pragma GCC unroll 8
+    for (int line = 0; line < strip_lines; ++line, later += stride_) {
+      asm("" : "+r"(later));
+#pragma GCC unroll 2
+      for (int byte = 0; byte < Bytes; byte += 64) {
+        __builtin_prefetch(later + byte, 0, 2);
+      }
+    }
+    next_ += step_;
+  }
+
+ private:
+  const uint8_t* next_;
+  int64_t stride_;
+  int64_t step_;
+};
+
 /// Adds `Count` vectors of each line, from the `first` of a batch on.
 template <class Math, int Count, int Vectors, class Strip>
 [[gnu::always_inline]] inline void add_decoded(Strip strip, int64_t first, const uint32_t* panel,
@@ -38,24 +68,10 @@ void decode_and_multiply(const Tile& tile) {
   prefetch_sums<Vectors>(tile);
   typename Math::Sum sums[strip_lines][Vectors] = {};
   const uint32_t* panel = tile.panel;
-  // `Ahead` is given by the chunk. This asks once for each cache line.
-  constexpr int chunks_per_batch = batch_vectors * lanes / chunk_words;
-  const bool in_order = tile.ahead.step > tile.ahead.stride;
-  const int64_t ahead_stride = tile.ahead.stride * (in_order ? chunks_per_batch : 1);
-  const int64_t ahead_step = tile.ahead.step * chunks_per_batch;
-  const uint8_t* ahead = tile.ahead.data;
+  CodePrefetcher<batch_vectors * lanes / chunk_words, Strip::batch_bytes> prefetcher(tile);
   int64_t left = tile.chunks * (chunk_words / lanes);
   for (; left >= batch_vectors; left -= batch_vectors) {
-    const uint8_t* later = ahead;
-#pragma GCC unroll 8
-    for (int line = 0; line < strip_lines; ++line, later += ahead_stride) {
-      asm("" : "+r"(later));
-#pragma GCC unroll 2
-      for (int byte = 0; byte < Strip::batch_bytes; byte += 64) {
-        __builtin_prefetch(later + byte, 0, 2);
-      }
-    }
-    ahead += ahead_step;
+    prefetcher.next();
     add_decoded<Math, batch_vectors>(strip, 0, panel, sums);
     strip.move(0, 1);
     panel += batch_vectors * Vectors * lanes;

@@ -200,15 +200,5 @@ void transpose(const uint32_t* from, int64_t from_stride, int64_t rows, int64_t 
   }
 }
 
-inline void subtract(const uint32_t* offsets, int64_t rows, int64_t cols, uint32_t* sums,
-                     int64_t stride) {
-  for (int64_t row = 0; row < rows; ++row) {
-    for (int64_t col = 0; col < cols; col += lanes) {
-      uint32_t* at = sums + row * stride + col;
-      store(at, load<Words>(at) - load<Words>(offsets + col));
-    }
-  }
-}
-
 }  // namespace
 }  // namespace gemmbench::host_gemm

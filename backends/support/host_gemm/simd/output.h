@@ -7,72 +7,96 @@
 namespace gemmbench::host_gemm {
 namespace {
 
+/// Writes the first `count` lanes.
 template <class Code>
-void write_codes(const uint32_t* codes, int64_t count, uint8_t* to, int64_t stride) {
-  int64_t i = 0;
-  for (; stride == sizeof(Code) && i + lanes <= count; i += lanes) {
-    store(to + i * sizeof(Code), __builtin_convertvector(load<Words>(codes + i), Vector<Code>));
+[[gnu::always_inline]] inline void write_codes(Words codes, int64_t count, uint8_t* to,
+                                               int64_t stride) {
+  if (stride == sizeof(Code) && count >= lanes) {
+    store(to, __builtin_convertvector(codes, Vector<Code>));
+    return;
   }
-  for (; i < count; ++i) {
-    store(to + i * stride, static_cast<Code>(codes[i]));
-  }
-}
-
-/// `old` holds the row's earlier values if beta is not 0.
-inline void finish_integers(const Output& to, const uint32_t* sums, const uint32_t* old,
-                            int64_t cols, uint32_t* codes) {
-  for (int64_t i = 0; i < cols; i += lanes) {
-    const Words product = load<Words>(sums + i) * to.integer_alpha;
-    store(codes + i, to.beta == 0 ? product : product + load<Words>(old + i) * to.integer_beta);
+  uint32_t each[lanes];
+  store(each, codes);
+  for (int64_t i = 0; i < smaller(count, lanes); ++i) {
+    store(to + i * stride, static_cast<Code>(each[i]));
   }
 }
 
-inline void finish_floats(const Output& to, int64_t row, const uint32_t* sums, const uint32_t* old,
-                          int64_t cols, uint32_t* codes) {
-  const float factor = to.row_scales == nullptr ? to.alpha : to.alpha * to.row_scales[row];
-  for (int64_t i = 0; i < cols; i += lanes) {
-    Floats product = load<Floats>(sums + i) * factor;
-    if (to.col_scales != nullptr) {
-      product *= load<Floats>(to.col_scales + i);
-    }
-    store(codes + i, to.beta == 0 ? product : product + load<Floats>(old + i) * to.beta);
-  }
-  if (to.encoding->bits < 32) {
-    transform(cols, codes, [format = SmallFloat(*to.encoding)](Words values) {
-      return format.encode(as<Floats>(values));
-    });
-  }
-}
+struct SumsToStore {
+  const uint32_t* data;
+  int64_t stride;
+  int64_t rows;
+  int64_t cols;
+};
 
-inline void store_rows(const Output& output, const uint32_t* sums, int64_t stride, int64_t rows,
-                       int64_t cols) {
+/// `finish(sums, row, col, old)` gives a vector of codes. `old` points to the values that C had
+/// there, if beta is not 0.
+template <class Code, class Finish>
+void store_as(const Output& output, SumsToStore sums, Finish finish) {
   const Output to = output;
-  const Encoding& encoding = *to.encoding;
-  const auto write = encoding.bits == 32
-                         ? write_codes<uint32_t>
-                         : (encoding.bits == 16 ? write_codes<uint16_t> : write_codes<uint8_t>);
-  alignas(64) uint32_t codes[max_run];
-  for (int64_t row = 0; row < rows; ++row, sums += stride) {
+  alignas(64) uint32_t old[max_run];
+  for (int64_t row = 0; row < sums.rows; ++row, sums.data += sums.stride) {
     uint8_t* data = to.data + row * to.row_stride;
-    if (to.takes_sums_as_they_are) {
-      write(sums, cols, data, to.col_stride);
-      continue;
-    }
     if (to.beta != 0) {
-      unpack({.cell = data, .stride = to.col_stride}, encoding.bits, cols, codes);
-      decode(encoding, cols, codes);
+      unpack_whole<Code>({.cell = data, .stride = to.col_stride}, sums.cols, old);
+      decode(*to.encoding, sums.cols, old);
     }
-    if (encoding.is_float) {
-      finish_floats(to, row, sums, codes, cols, codes);
-    } else {
-      finish_integers(to, sums, codes, cols, codes);
+    for (int64_t col = 0; col < sums.cols; col += lanes) {
+      write_codes<Code>(finish(load<Words>(sums.data + col), row, col, old + col), sums.cols - col,
+                        data + col * to.col_stride, to.col_stride);
     }
-    write(codes, cols, data, to.col_stride);
   }
 }
 
-constexpr Movers movers = {unpack,     decode,      scale,    join,
-                           interleave, transpose<>, subtract, store_rows};
+inline void store_integers(const Output& output, const SumsToStore& sums) {
+  store_as<uint32_t>(output, sums, [to = output](Words sum, int64_t, int64_t, const uint32_t* old) {
+    const Words product = sum * to.integer_alpha;
+    return to.beta == 0 ? product : product + load<Words>(old) * to.integer_beta;
+  });
+}
+
+template <class Code, class Encode>
+void store_floats(const Output& output, const SumsToStore& sums, Encode encode) {
+  store_as<Code>(output, sums,
+                 [to = output, encode](Words sum, int64_t row, int64_t col, const uint32_t* old) {
+                   Floats product =
+                       as<Floats>(sum) *
+                       (to.row_scales == nullptr ? to.alpha : to.alpha * to.row_scales[row]);
+                   if (to.col_scales != nullptr) {
+                     product *= load<Floats>(to.col_scales + col);
+                   }
+                   return encode(to.beta == 0 ? product : product + load<Floats>(old) * to.beta);
+                 });
+}
+
+/// What SmallFloat does, in a third of the steps, since bf16 has the exponents of f32.
+inline Words round_to_bf16(Floats values) {
+  const auto bits = as<Words>(values);
+  const Words rounded = (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
+  return as<Ints>(bits & 0x7fffffff) > 0x7f800000 ? bits >> 16 | 0x40 : rounded;
+}
+
+inline void store_rows(const Output& to, const uint32_t* data, int64_t stride, int64_t rows,
+                       int64_t cols) {
+  const SumsToStore sums = {data, stride, rows, cols};
+  const Encoding& encoding = *to.encoding;
+  const auto encode_small = [&] {
+    return [format = SmallFloat(encoding)](Floats values) { return format.encode(values); };
+  };
+  if (!encoding.is_float) {
+    store_integers(to, sums);
+  } else if (encoding.bits == 32) {
+    store_floats<uint32_t>(to, sums, [](Floats values) { return as<Words>(values); });
+  } else if (encoding.bias == 127) {
+    store_floats<uint16_t>(to, sums, [](Floats values) { return round_to_bf16(values); });
+  } else if (encoding.bits == 16) {
+    store_floats<uint16_t>(to, sums, encode_small());
+  } else {
+    store_floats<uint8_t>(to, sums, encode_small());
+  }
+}
+
+constexpr Movers movers = {unpack, decode, scale, join, interleave, transpose<>, store_rows};
 
 }  // namespace
 }  // namespace gemmbench::host_gemm

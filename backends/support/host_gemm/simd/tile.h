@@ -75,6 +75,26 @@ template <int Group, int Vectors, class Sum>
   }
 }
 
+template <int Group>
+struct FirstOfGroup {
+  static constexpr int at(int lane) { return lane % Group == 0 ? lane / Group : lanes; }
+};
+
+/// Starts the first lane of each line's group from minus its offset.
+template <int Group, int Vectors>
+[[gnu::always_inline]] inline void start_from_offsets(const uint32_t* offsets,
+                                                      Words (&sums)[strip_lines][Vectors]) {
+#pragma GCC unroll 4
+  for (int v = 0; v < Vectors; ++v) {
+    const Words start =
+        -shuffle<FirstOfGroup<Group>>(load<Words>(offsets + v * lanes / Group), Words{});
+#pragma GCC unroll 8
+    for (auto& line_sums : sums) {
+      line_sums[v] = start;
+    }
+  }
+}
+
 /// Asks early for the sums that the end of a kernel needs: they may have left L2.
 template <int Lines>
 void prefetch_sums(const Tile& tile) {
@@ -112,6 +132,11 @@ void multiply_tile(const Tile& tile) {
   Prefetcher prefetcher(tile);
   prefetch_sums<Vectors * lanes / Group>(tile);
   typename Math::Sum sums[strip_lines][Vectors] = {};
+  if constexpr (Math::offsets_strip) {
+    if (tile.offsets != nullptr) {
+      start_from_offsets<Group>(tile.offsets, sums);
+    }
+  }
   const uint32_t* panel = tile.panel;
   const int64_t steps = tile.chunks * steps_per_chunk - tile.spare_words / Group;
 #pragma GCC unroll 1

@@ -20,18 +20,25 @@ constexpr int chunk_bytes = chunk_words * 4;
 constexpr int strip_register = 4;
 constexpr int panel_register = 6;
 
-/// The sums of a strip times `Halves` times 16 lines of a panel, while they are in registers.
-template <class Unit, int Halves>
+/// The sums of `StripHalves` times 16 lines of a strip and `Halves` times 16 lines of a panel,
+/// while they are in registers.
+template <class Unit, int Halves, int StripHalves = 2>
 class Product {
  public:
   explicit Product(const Tile& tile)
-      : sums_(tile.sums), stride_(tile.sums_stride), panel_(tile.panel), ahead_(tile.ahead) {
-    start<0>(tile.accumulates);
-    start<2>(tile.accumulates);
-    if constexpr (Halves == 2) {
-      start<1>(tile.accumulates);
-      start<3>(tile.accumulates);
-    }
+      : sums_(tile.sums),
+        stride_(tile.sums_stride),
+        panel_(tile.panel),
+        ahead_(tile.ahead),
+        output_(tile.output),
+        claims_((output_.count + tile.chunks - 1) / tile.chunks) {
+    for_each_sum([&]<int Number> {
+      if (tile.accumulates) {
+        Unit::template load<Number>(sums_of(Number), stride_ * 4);
+      } else {
+        Unit::template zero<Number>();
+      }
+    });
   }
 
   [[gnu::always_inline]] void add_chunk(const void* strip, int64_t stride) {
@@ -39,15 +46,50 @@ class Product {
     Unit::template load<panel_register>(panel_, step_bytes);
     Unit::template load<strip_register>(strip, stride);
     Unit::template multiply<0, strip_register, panel_register>();
-    Unit::template load<strip_register + 1>(static_cast<const uint8_t*>(strip) + rows * stride,
-                                            stride);
-    Unit::template multiply<2, strip_register + 1, panel_register>();
+    if constexpr (StripHalves == 2) {
+      Unit::template load<strip_register + 1>(static_cast<const uint8_t*>(strip) + rows * stride,
+                                              stride);
+      Unit::template multiply<2, strip_register + 1, panel_register>();
+    }
     if constexpr (Halves == 2) {
       Unit::template load<panel_register + 1>(panel_ + rows, step_bytes);
       Unit::template multiply<1, strip_register, panel_register + 1>();
+    }
+    if constexpr (Halves == 2 && StripHalves == 2) {
       Unit::template multiply<3, strip_register + 1, panel_register + 1>();
     }
     panel_ += Halves * rows * chunk_words;
+    claim_output();
+    prefetch_operands();
+  }
+
+  void finish() const {
+    for_each_sum([&]<int Number> { Unit::template store<Number>(sums_of(Number), stride_ * 4); });
+  }
+
+ private:
+  uint32_t* sums_of(int number) const { return sums_ + (number / 2 * stride_ + number % 2) * rows; }
+
+  template <int Number = 0, class Action>
+  static void for_each_sum(Action action) {
+    if constexpr (Number / 2 < StripHalves) {
+      action.template operator()<Number>();
+      for_each_sum<Number + 3 - Halves>(action);
+    }
+  }
+
+  /// Storing a register waits for each of its rows in turn, unless the core owns them already.
+  [[gnu::always_inline]] void claim_output() {
+    for (int64_t run = smaller(claims_, output_.count); run > 0; --run, --output_.count) {
+      // A run is at most two cache lines long, but need not start where one does.
+      __builtin_prefetch(output_.data, 1);
+      __builtin_prefetch(output_.data + output_.bytes / 2, 1);
+      __builtin_prefetch(output_.data + output_.bytes - 1, 1);
+      output_.data += output_.stride;
+    }
+  }
+
+  [[gnu::always_inline]] void prefetch_operands() {
     // Registers are not renamed, so a load from L2 would hold up the products behind it.
 #pragma GCC unroll 32
     for (int line = 0; line < Halves * rows; ++line) {
@@ -63,38 +105,21 @@ class Product {
     ahead_.data += ahead_.step + (--ahead_.jump_after == 0 ? ahead_.jump : 0);
   }
 
-  void finish() const {
-    Unit::template store<0>(sums_of(0), stride_ * 4);
-    if constexpr (Halves == 2) {
-      Unit::template store<1>(sums_of(1), stride_ * 4);
-    }
-    Unit::template store<2>(sums_of(2), stride_ * 4);
-    if constexpr (Halves == 2) {
-      Unit::template store<3>(sums_of(3), stride_ * 4);
-    }
-  }
-
- private:
-  uint32_t* sums_of(int number) const { return sums_ + (number / 2 * stride_ + number % 2) * rows; }
-
-  template <int Number>
-  void start(bool accumulates) const {
-    if (accumulates) {
-      Unit::template load<Number>(sums_of(Number), stride_ * 4);
-    } else {
-      Unit::template zero<Number>();
-    }
-  }
-
   uint32_t* sums_;
   int64_t stride_;
   const uint32_t* panel_;
   Ahead ahead_;
+  Runs output_;
+  int64_t claims_;  ///< runs of it with each chunk
 };
 
-template <class Unit, int Halves>
+template <class Unit, int Halves, int StripHalves = 2>
 void multiply(const Tile& tile) {
-  Product<Unit, Halves> product(tile);
+  if (StripHalves == 2 && tile.spare_lines >= rows) {
+    multiply<Unit, Halves, 1>(tile);
+    return;
+  }
+  Product<Unit, Halves, StripHalves> product(tile);
   const uint8_t* strip = tile.strip.data;
   const int64_t stride = tile.strip.stride;
   for (int64_t left = tile.chunks; left > 0; --left, strip += chunk_bytes) {
