@@ -72,7 +72,9 @@ struct Tile {
   int64_t sums_stride;
   bool accumulates;  ///< adds to `sums` instead of replacing them
   Ahead ahead;
-  int64_t spare_words;  ///< at the end of the last chunk: the panel has zeros there
+  /// At the end of the last chunk, past the end of K. The panel has zeros there, and vector kernels
+  /// do not read them in the strip.
+  int64_t spare_bytes;
   int64_t spare_lines;  ///< at the end of the strip: they are zeros, and their sums are not needed
   Runs output;  ///< the part of C that is about to be written; only AMX's kernels prefetch it
   const uint32_t* offsets;  ///< to take off each line of sums, or null: see `Engine::offsets_strip`

@@ -146,16 +146,9 @@ const uint8_t* Loader::scale_codes(int64_t batch, int64_t line, int64_t at) cons
          divide(at, view_.type.block);
 }
 
-int64_t Loader::spare_words(const Window& window) const {
+int64_t Loader::spare_bytes(const Window& window) const {
   const int64_t spare = (window.chunk + window.chunks) * engine_->chunk_length - view_.length;
-  return divide(std::max<int64_t>(spare, 0), per_word_);
-}
-
-int64_t Loader::direct_chunks(int group) const {
-  const bool ends_with_group = holds_words_ && view_.step == 1 && !runs_across_ &&
-                               (view_.length & (group * per_word_ - 1)) == 0;
-  return ends_with_group ? divide(view_.length + engine_->chunk_length - 1, engine_->chunk_length)
-                         : direct_chunks_;
+  return divide(std::max<int64_t>(spare, 0) * 4, per_word_);
 }
 
 Lines Loader::lines_at(const Window& window) const {
@@ -208,6 +201,25 @@ Ahead Loader::later_strip(const Window& window, bool whole_k, bool one_panel) co
       .stride = stride,
       .step = chunk_bytes_,
       .lines = std::clamp<int64_t>(view_.lines - window.line - lines_ahead_, 0, lines)};
+}
+
+Ahead Loader::share_of(const Window& window, int64_t turn) const {
+  const int64_t lines = engine_->strip_lines;
+  const uint8_t* corner = cell(window.batch, window.line, window.chunk * engine_->chunk_length);
+  if (direct_chunks_ > 0 && turn * lines < window.lines) {
+    const int64_t stride = view_.line_stride * view_.cell_bytes;
+    return {corner + turn * lines * stride, stride, chunk_bytes_};
+  }
+  if (!can_scatter(0)) {
+    return {};
+  }
+  // A kernel goes down the rows, and takes a cache line of each for each line of its strip.
+  const int64_t stride = view_.step * view_.cell_bytes;
+  const int64_t width = lines * 64;
+  const int64_t columns = (window.lines * view_.cell_bytes + width - 1) / width;
+  const int64_t row = turn / columns * window.chunks;
+  const bool is_left = row < window.chunks * engine_->chunk_length;
+  return {is_left ? corner + row * stride + turn % columns * width : nullptr, 64, stride};
 }
 
 void Loader::prefetch_scales(const Window& window) const {

@@ -46,10 +46,10 @@ class Loader {
 
   /// The leading chunks of each line that a kernel or a decoder can read where they are.
   int64_t direct_chunks() const { return direct_chunks_; }
-  /// The same for a kernel that reads `group` words at a time, and stops at the spare ones.
-  int64_t direct_chunks(int group) const;
-  /// The words at the end of a window that lie wholly past the end of K.
-  int64_t spare_words(const Window& window) const;
+  /// Whether lines are the engine's elements, contiguous along K.
+  bool holds_lines_of_words() const { return holds_words_ && view_.step == 1 && !runs_across_; }
+  /// The bytes at the end of a window's words that lie past the end of K.
+  int64_t spare_bytes(const Window& window) const;
   Lines lines_at(const Window& window) const;
   /// Only for an operand that holds words and is contiguous across its lines.
   Rows rows_at(const Window& window) const;
@@ -57,6 +57,10 @@ class Loader {
   /// says that lines are read from end to end before the next strip, and `one_panel` that they are
   /// read only once.
   Ahead later_strip(const Window& window, bool whole_k, bool one_panel) const;
+
+  /// What the `turn`-th of some vector kernels should prefetch, so that together they cover a
+  /// window; null once they have.
+  Ahead share_of(const Window& window, int64_t turn) const;
 
   /// Prefetches the block scales that go with `later_strip`.
   void prefetch_scales(const Window& window) const;

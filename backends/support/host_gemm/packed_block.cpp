@@ -85,16 +85,22 @@ void PackedBlock::lay_out(const Window& window) {
 
 void PackedBlock::pack(const Loader& loader, const Window& window) {
   lay_out(window);
-  std::span<const Panel> rest = panels_;
-  if (loader.runs_across()) {
-    const int width = widest_panel(*engine_);
-    Window whole_panels = window;
-    whole_panels.lines = window.lines / width * width;
-    pack_across(loader, whole_panels);
-    rest = rest.subspan(window.lines / width);
-  }
-  for (const Panel& panel : rest) {
-    pack_along(loader, window, panel);
+  for (size_t index = 0; index < panels_.size();) {
+    const Panel& panel = panels_[index];
+    const PanelShape& shape = engine_->shapes[panel.shape];
+    const int64_t left = window.lines - panel.first_line;
+    if (!loader.runs_across() || shape.group > 1 || round_up(left, chunk_words) < shape.lines) {
+      pack_along(loader, window, panel);
+      ++index;
+      continue;
+    }
+    // Full panels go together, so that memory is read in long runs.
+    const int64_t count = std::max<int64_t>(left / shape.lines, 1);
+    pack_across(loader,
+                {window.batch, window.line + panel.first_line, std::min(left, count * shape.lines),
+                 window.chunk, window.chunks},
+                panel);
+    index += count;
   }
 }
 
@@ -107,12 +113,12 @@ const uint32_t* PackedBlock::arrange_for(const Loader& streamed, const Window& w
   return is_done ? arranged_.data() : nullptr;
 }
 
-void PackedBlock::pack_across(const Loader& loader, const Window& window) {
-  const int width = widest_panel(*engine_);
+void PackedBlock::pack_across(const Loader& loader, const Window& window, const Panel& first) {
+  const int width = engine_->shapes[first.shape].lines;
   const int64_t stride = staging_stride(*engine_, window.lines);
-  for (int64_t chunk = 0; window.lines > 0 && chunk < window.chunks; ++chunk) {
+  for (int64_t chunk = 0; chunk < window.chunks; ++chunk) {
     const Window piece = {window.batch, window.line, window.lines, window.chunk + chunk, 1};
-    const Scatter to = {.data = words_.data() + chunk * chunk_words * width,
+    const Scatter to = {.data = first.words + chunk * chunk_words * width,
                         .width = width,
                         .word_stride = width,
                         .panel_stride = panel_words(*engine_, width, window.chunks)};

@@ -23,6 +23,13 @@ class PackedBlock {
   void pack(const Loader& loader, const Window& window);
   std::span<const Panel> panels() const { return panels_; }
 
+  /// Whether kernels write no sums past the last line of `window`, which is what was packed.
+  bool fills_whole_vectors(const Window& window) const {
+    const Panel& last = panels_.back();
+    const int lines = engine_->shapes[last.shape].lines;
+    return last.first_line + lines == window.lines && lines % chunk_words == 0;
+  }
+
   /// After `pack`: the block as the fastest kernels for `streamed` want it, or null if there are
   /// none for it.
   const uint32_t* arrange_for(const Loader& streamed, const Window& window);
@@ -35,7 +42,7 @@ class PackedBlock {
 
   Staged stage(const Loader& loader, const Window& piece, int64_t lines);
   void lay_out(const Window& window);
-  void pack_across(const Loader& loader, const Window& window);
+  void pack_across(const Loader& loader, const Window& window, const Panel& first);
   void pack_along(const Loader& loader, const Window& window, const Panel& panel);
 
   const Engine* engine_;

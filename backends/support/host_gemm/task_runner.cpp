@@ -95,6 +95,21 @@ Window TaskRunner::block_at(int64_t index) const {
           std::min(plan.slice_chunks, plan.chunks - chunk)};
 }
 
+/// The block that is likely to be packed after this one, if it is worth prefetching: that is when
+/// multiplying is over too soon to drive it out of the cache again, or to make packing a small
+/// part.
+Window TaskRunner::next_block(const Window& block, int64_t index) const {
+  const Blocking& plan = job_->plan;
+  if (plan.ranges > 1 || plan.streamed_lines > 256) {
+    return {};
+  }
+  const bool ends_slice = block.chunk + block.chunks == slice_end_;
+  Window next = !ends_slice ? block : index + 1 < plan.tasks ? block_at(index + 1) : Window{};
+  next.chunk += ends_slice ? 0 : block.chunks;
+  next.chunks = std::min(plan.block_chunks, ends_slice ? next.chunks : slice_end_ - next.chunk);
+  return next;
+}
+
 void TaskRunner::run(int64_t task) {
   const Blocking& plan = job_->plan;
   const int64_t index = task / plan.ranges;
@@ -113,6 +128,8 @@ void TaskRunner::run(int64_t task) {
       pack(block);
       packed_index_ = plan.has_whole_slice() ? index : -1;
     }
+    coming_ = next_block(block, index);
+    turn_ = 0;
     const Window range = {block.batch, first, lines, block.chunk, block.chunks};
     multiply_range(plan.spreads ? multiply_spread(range, block) : range, block, index);
   }
@@ -121,10 +138,14 @@ void TaskRunner::run(int64_t task) {
 void TaskRunner::multiply_range(const Window& range, const Window& block, int64_t index) {
   const Blocking& plan = job_->plan;
   const bool writes_c = plan.slices == 1 && block.chunk + block.chunks == slice_end_;
-  for (int64_t line = 0; line < range.lines; line += band_lines_) {
-    Window band = range;
-    band.line += line;
-    band.lines = std::min(band_lines_, range.lines - line);
+  // Whole strips stay apart from the rest, since their sums may go straight to C. Lines that are read
+  // across may share cells, so they stay in whole bands.
+  const int64_t rest = job_->streamed.runs_across() ? 0 : range.lines % job_->choice.engine->strip_lines;
+  const int64_t in_strips = range.lines - rest;
+  Window band = range;
+  for (int64_t line = 0; line < range.lines; line += band.lines) {
+    band.line = range.line + line;
+    band.lines = std::min(band_lines_, (line < in_strips ? in_strips : range.lines) - line);
     const Sums sums = plan.slices > 1 ? slice_sums(index, band.line)
                                       : place_sums(band, block, plan.has_whole_slice() ? 0 : line);
     written_band_ = writes_c || sums.in_c ? band : Window{};
@@ -242,7 +263,7 @@ TaskRunner::Sums TaskRunner::place_sums(const Window& band, const Window& block,
   const Engine& engine = *job_->choice.engine;
   const Output& c = job_->output;
   if (c.takes_sums_as_they_are && c.col_stride == 4 && band.lines % engine.strip_lines == 0 &&
-      block.lines % engine.shapes[engine.shape_count - 1].lines == 0) {
+      block_.fills_whole_vectors(block)) {
     return {reinterpret_cast<uint32_t*>(corner_of_c(band, block)), c.row_stride / 4, true};
   }
   return {sums_.data() + scratch_row * sums_stride_, sums_stride_, false};
@@ -286,16 +307,15 @@ Window TaskRunner::multiply_in_place(const Window& band, const Sums& sums) {
   const Loader& loader = job_->streamed;
   const Engine& engine = *job_->choice.engine;
   const int strip_lines = engine.strip_lines;
-  // The last panel is the one that reads the most words at a time.
   const int shape = block_.panels().back().shape;
-  const int group = uses_amx(engine) ? chunk_words : engine.shapes[shape].group;
   const bool one_panel = block_.panels().size() == 1;
   const bool fuses = one_panel && loader.decoder() != nullptr && shape < max_dot_shapes &&
                      loader.decoder()->fused[shape] != nullptr;
-  const int64_t chunks = std::min(loader.direct_chunks(group) - band.chunk, band.chunks);
+  const bool reads_to_end = loader.holds_lines_of_words() && !uses_amx(engine);
+  const int64_t chunks =
+      reads_to_end ? band.chunks : std::min(loader.direct_chunks() - band.chunk, band.chunks);
   // Copying a short strip costs less than a second pass over the sums for the end of its lines.
-  const bool is_copied =
-      chunks < band.chunks && band.chunks <= decoded_chunks && (uses_amx(engine) || !one_panel);
+  const bool is_copied = chunks < band.chunks && band.chunks <= decoded_chunks;
   if (chunks <= 0 || !(fuses || (loader.holds_words() && !is_copied))) {
     return {};
   }
@@ -303,7 +323,7 @@ Window TaskRunner::multiply_in_place(const Window& band, const Sums& sums) {
                .chunks = chunks,
                .sums_stride = sums.stride,
                .accumulates = band.chunk > slice_start_,
-               .spare_words = loader.spare_words({.chunk = band.chunk, .chunks = chunks}),
+               .spare_bytes = loader.spare_bytes({.chunk = band.chunk, .chunks = chunks}),
                .arranged = arranged_};
   Ahead ahead = loader.later_strip(band, job_->plan.has_whole_k(), one_panel);
   const int64_t step = band.gap > 1 ? 1 : strip_lines;
@@ -345,7 +365,7 @@ void TaskRunner::multiply_decoded(const Window& strips, int64_t first_chunk, con
           .sums_stride = sums.stride,
           .accumulates = chunk > slice_start_,
           .ahead = loader.later_strip(piece, job_->plan.has_whole_k(), block_.panels().size() == 1),
-          .spare_words = loader.spare_words(piece),
+          .spare_bytes = loader.spare_bytes(piece),
           .spare_lines = line + strip_lines - piece.lines};
       multiply_panels(tile, chunk - first_chunk, nullptr);
     }
@@ -379,7 +399,11 @@ void TaskRunner::multiply_panels(Tile& tile, int64_t first_chunk, const TileKern
               ? Runs{}
               : runs_of_c(written_band_, {.line = block.line + panel.first_line, .lines = lines});
     } else if (tile.ahead.data == nullptr || panel.first_line > 0) {
-      tile.ahead = {.data = tile.strip.data};
+      tile.ahead = coming_.lines > 0 ? job_->packed.share_of(coming_, turn_++) : Ahead{};
+      if (tile.ahead.data == nullptr) {
+        tile.ahead = {.data = tile.strip.data};
+        coming_ = {};
+      }
     }
     // A third more cache lines than the tile's sums fill, since runs of C are not aligned.
     output_prefetcher_.advance(shape.lines * engine.strip_lines / 12 + 1);

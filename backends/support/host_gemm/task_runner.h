@@ -46,6 +46,7 @@ class TaskRunner {
   };
 
   Window block_at(int64_t index) const;
+  Window next_block(const Window& block, int64_t index) const;
   uint8_t* corner_of_c(const Window& band, const Window& block) const;
   Sums slice_sums(int64_t index, int64_t line) const;
   Sums place_sums(const Window& band, const Window& block, int64_t scratch_row) const;
@@ -67,6 +68,8 @@ class TaskRunner {
   int64_t packed_index_ = -1;           ///< which block `block_` holds over a whole slice, if any
   int64_t slice_start_ = 0;             ///< the chunk at which the task's sums start
   int64_t slice_end_ = 0;
+  Window coming_{};  ///< of the packed operand, for kernels to prefetch in turn
+  int64_t turn_ = 0;
   Window written_band_{};  ///< the band that is being multiplied, if it then goes to C
   RunPrefetcher output_prefetcher_;
   int64_t band_lines_;

@@ -15,7 +15,7 @@ class WordBuffer {
     // Small pages fall unevenly over the sets of L2, so a block that should fit there would not.
     constexpr int64_t huge_page = 2 << 20;
     const int64_t bytes = words * sizeof(uint32_t);
-    const int64_t unit = bytes >= huge_page / 8 ? huge_page : 64;
+    const int64_t unit = bytes >= huge_page / 16 ? huge_page : 64;
     const int64_t rounded = (bytes + unit - 1) / unit * unit;
     const Free free{static_cast<std::align_val_t>(unit)};
     words_ = {static_cast<uint32_t*>(::operator new(rounded, free.alignment)), free};

@@ -223,6 +223,7 @@ TEST_P(EachInstructionSet, ProblemsOfSeveralBlocksAreExact) {
                            "m=2,n=1100,k=600,types=f16,layout=nn",
                            "m=9,n=13,k=70001,types=i8",
                            "m=28,n=40,k=2203,types=i8",
+"m=51,n=45,k=9,types=mxfp6_e2m3,layout=tn,b_packing=mn",
                            "m=1,n=1000,k=96,types=bf16,mxfp4",
                            "m=2,n=333,k=2880,types=mxfp8",
                            "m=1,n=215,k=1001,types=bf16,e5m2",

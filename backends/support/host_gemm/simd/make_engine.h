@@ -19,7 +19,7 @@ constexpr PanelShape shapes[] = {
     shape<Math, lanes, 1>, shape<Math, lanes, 2>,
 #if defined(__AVX512F__)
     shape<Math, 16, 4>,    shape<Math, 8, 4>,     shape<Math, 4, 3>, shape<Math, 4, 4>,
-    shape<Math, 2, 3>,     shape<Math, 2, 4>,     shape<Math, 1, 3>, shape<Math, 1, 4>,
+    shape<Math, 2, 3>,     shape<Math, 1, 2>,     shape<Math, 1, 3>, shape<Math, 1, 4>,
 #elif defined(__AVX2__)
     shape<Math, 4, 2>,     shape<Math, 2, 2>,     shape<Math, 1, 2>,
 #else

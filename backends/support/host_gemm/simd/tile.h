@@ -27,6 +27,23 @@ class WordReader {
   int64_t stride_;
 };
 
+/// The same for the last group of each line, of which only `bytes` bytes may be read.
+template <int Group>
+class EndReader {
+ public:
+  EndReader(const Lines& lines, int64_t bytes) : lines_(lines), bytes_(bytes) {}
+
+  Words read(int64_t line, int64_t index) const {
+    const Words first = load_first(lines_.data + line * lines_.stride + index * Group * 4, bytes_);
+    return shuffle<EndReader>(first, first);
+  }
+  static constexpr int at(int lane) { return lane % Group; }
+
+ private:
+  const Lines& lines_;
+  int64_t bytes_;
+};
+
 /// Asks for the memory that later chunks or strips will need.
 class Prefetcher {
  public:
@@ -138,7 +155,8 @@ void multiply_tile(const Tile& tile) {
     }
   }
   const uint32_t* panel = tile.panel;
-  const int64_t steps = tile.chunks * steps_per_chunk - tile.spare_words / Group;
+  const uint64_t bytes = tile.chunks * chunk_words * 4 - tile.spare_bytes;
+  const int64_t steps = bytes / (Group * 4);
 #pragma GCC unroll 1
   for (int64_t step = 0; step < steps; ++step) {
     if (step % steps_per_chunk == 0) {
@@ -146,6 +164,9 @@ void multiply_tile(const Tile& tile) {
     }
     multiply_step<Math>(strip, step, panel, sums);
     panel += Vectors * lanes;
+  }
+  if (const int64_t rest = bytes % (Group * 4); rest > 0) {
+    multiply_step<Math>(EndReader<Group>(tile.strip, rest), steps, panel, sums);
   }
   write_tile<Group>(sums, tile);
 }

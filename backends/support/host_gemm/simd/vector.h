@@ -48,6 +48,17 @@ void store(void* to, Value value) {
   std::memcpy(to, &value, sizeof value);
 }
 
+/// The first `bytes` bytes of a vector, and then zeros.
+inline Words load_first(const void* from, int64_t bytes) {
+#ifdef __AVX512F__
+  return __builtin_bit_cast(Words, _mm512_maskz_loadu_epi8((uint64_t{1} << bytes) - 1, from));
+#else
+  Words words{};
+  std::memcpy(&words, from, bytes);
+  return words;
+#endif
+}
+
 template <class To, class From>
 To as(From value) {
   return __builtin_bit_cast(To, value);
