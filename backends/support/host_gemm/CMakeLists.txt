@@ -1,6 +1,6 @@
 gemmbench_library(
   host_gemm
-  SOURCES blocking.cpp engine_choice.cpp host_gemm.cpp loader.cpp packed_block.cpp task_runner.cpp
+  SOURCES blocking.cpp engine_choice.cpp host_gemm.cpp loader.cpp packed_block.cpp task_cost.cpp task_runner.cpp
           value_tables.cpp
   LINK gemmbench_gemm)
 

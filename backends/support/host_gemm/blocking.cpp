@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 #include <numeric>
 
 #include "backends/support/host_gemm/loader.h"
+#include "backends/support/host_gemm/task_cost.h"
 
 namespace gemmbench::host_gemm {
 namespace {
@@ -56,49 +56,6 @@ int64_t most_block_lines(const Problem& problem, Role packed, const Blocking& pl
   return is_mostly_packing(problem, packed, plan) ? max_run : 256;
 }
 
-/// Threads that share a block would each pack all of it, or else read short runs of it. With a
-/// slice of K each they do neither, but their sums must be kept and added up.
-int64_t choose_slices(const Problem& problem, const Blocking& plan, int64_t blocks) {
-  const int64_t sharing = plan.threads / std::gcd<int64_t>(problem.batch * blocks, plan.threads);
-  // Where packing is a small part of a thread's work, streaming whole lines is worth more.
-  const bool packs_little = 8 * (plan.packed_lines / blocks) * sharing < plan.streamed_lines;
-  if (packs_little || problem.batch * blocks >= 2 * plan.threads) {
-    return 1;
-  }
-  const double operand_words =
-      1.0 * (plan.packed_lines + plan.streamed_lines) * plan.chunks * chunk_words;
-  const double sums = 1.0 * round_up(plan.packed_lines, chunk_words) * plan.streamed_lines;
-  int64_t slices = sharing;
-  while (slices > 1 && (sharing % slices != 0 || slices * sums > operand_words / 16 ||
-                        plan.chunks < 8 * slices)) {
-    --slices;
-  }
-  return slices;
-}
-
-/// Lines of up to this many chunks are cheap to stream past many blocks.
-constexpr int64_t short_chunks = 128;
-
-int64_t choose_block_lines(const Problem& problem, const Blocking& plan, int64_t blocks, int unit) {
-  const int64_t threads = plan.threads / plan.slices;
-  // A thread's packing takes about as long as its streaming if it has a quarter as many lines to
-  // pack. Long lines come from memory each time that they are streamed, so they keep large blocks.
-  const double balanced =
-      std::sqrt(4.0 * threads * plan.packed_lines / plan.streamed_lines / problem.batch);
-  while (plan.chunks <= short_chunks && blocks * std::numbers::sqrt2 < balanced &&
-         blocks * unit < plan.packed_lines) {
-    blocks *= 2;
-  }
-  if (plan.streamed_lines < std::min<int64_t>(4 * band_lines * plan.threads, plan.packed_lines) &&
-      problem.batch < plan.threads) {
-    blocks = round_up(blocks, threads);
-  } else if (plan.streamed_lines < plan.packed_lines * threads) {
-    // Packing a line costs more than streaming one, so threads do better with blocks of their own.
-    blocks = std::max(blocks, std::min(threads / problem.batch, plan.packed_lines / 128));
-  }
-  return std::min(plan.packed_lines, round_up(ceil_div(plan.packed_lines, blocks), unit));
-}
-
 int64_t most_block_chunks(const Problem& problem, Role packed, const Engine& engine,
                           const Blocking& plan) {
   if (plan.sweeps) {
@@ -111,24 +68,6 @@ int64_t most_block_chunks(const Problem& problem, Role packed, const Engine& eng
              : budget / (plan.block_lines * engine.chunk_size);
 }
 
-int64_t choose_range_lines(const Problem& problem, const Blocking& plan, int strip_lines) {
-  const int64_t others = plan.slices * problem.batch * plan.blocks;
-  // Sums wait in scratch memory between blocks along K: 2 MiB of them at most.
-  const bool keeps_sums = !plan.has_whole_slice();
-  const int64_t longest =
-      keeps_sums ? (512 << 10) / round_up(plan.block_lines, 16) : plan.streamed_lines;
-  // Several tasks a thread even out their speeds, but a task may have to pack its block again.
-  const int64_t shortest = keeps_sums ? 1024 : 64;
-  const int64_t for_balance = plan.threads == 1 ? 1 : ceil_div(16 * plan.threads, others);
-  const int64_t ranges = std::max({int64_t{1}, ceil_div(plan.streamed_lines, longest),
-                                   std::min(for_balance, plan.streamed_lines / shortest)});
-  const int64_t multiple =
-      others >= 8 * plan.threads ? 1 : plan.threads / std::gcd<int64_t>(others, plan.threads);
-  // A range is whole strips, and whole cells of codes that are packed across lines.
-  return round_up(ceil_div(plan.streamed_lines, round_up(ranges, multiple)),
-                  std::lcm(strip_lines, 4));
-}
-
 /// Long lines are long runs already, and with more to multiply, memory is not the limit.
 bool should_spread(const Problem& problem, Role packed, const Engine& engine,
                    const Blocking& plan) {
@@ -137,6 +76,93 @@ bool should_spread(const Problem& problem, Role packed, const Engine& engine,
   return !uses_amx(engine) && !plan.sweeps && plan.has_whole_k() && plan.block_lines <= 4 &&
          line_bytes <= prefetch_bytes && is_one_piece(problem, streamed);
 }
+
+/// Looks for the cheapest way to cut a product into tasks.
+class Search {
+ public:
+  Search(const Problem& problem, Role packed, const Engine& engine)
+      : problem_(problem),
+        packed_(packed),
+        engine_(engine),
+        // Slices and blocks along K hold whole blocks of scales.
+        chunk_unit_(ceil_div(std::max({problem.a.type.block, problem.b.type.block, 1}),
+                             engine.chunk_length)) {}
+
+  Blocking run(Blocking plan) {
+    for (int slices = 1; slices <= plan.threads; ++slices) {
+      if (slices == 1 || (plan.threads % slices == 0 && can_slice(plan, slices))) {
+        plan.slice_chunks =
+            std::min(plan.chunks, round_up(ceil_div(plan.chunks, slices), chunk_unit_));
+        plan.slices = ceil_div(plan.chunks, plan.slice_chunks);
+        try_blocks(plan);
+      }
+    }
+    return best_;
+  }
+
+ private:
+  /// The sums of all slices must be small beside the operands, or else stay in L2.
+  static bool can_slice(const Blocking& plan, int64_t slices) {
+    const double operand_words =
+        1.0 * (plan.packed_lines + plan.streamed_lines) * plan.chunks * chunk_words;
+    const double sums = 1.0 * round_up(plan.packed_lines, chunk_words) * plan.streamed_lines;
+    const double cached_words = plan.threads * block_budget_words() / 2.0;
+    return slices * sums <= std::max(operand_words / 16, cached_words) && plan.chunks >= 8 * slices;
+  }
+
+  void try_blocks(Blocking plan) {
+    const int64_t unit = plan.sweeps ? sweep_width : engine_.shapes[engine_.shape_count - 1].lines;
+    const int64_t most =
+        std::min(most_block_lines(problem_, packed_, plan), round_up(plan.packed_lines, unit));
+    for (int64_t limit = most; limit >= unit; limit -= unit) {
+      plan.block_lines = std::min(plan.packed_lines, limit);
+      plan.blocks = ceil_div(plan.packed_lines, plan.block_lines);
+      // Of the sizes that give this many blocks, the smallest leaves the last one fullest.
+      if (limit == even_part(plan.packed_lines, limit, unit)) {
+        const int64_t chunks =
+            std::max(most_block_chunks(problem_, packed_, engine_, plan), chunk_unit_);
+        plan.block_chunks =
+            std::min(plan.slice_chunks, even_part(plan.slice_chunks, chunks, chunk_unit_));
+        try_ranges(plan);
+      }
+    }
+  }
+
+  void try_ranges(Blocking plan) {
+    // Sums wait in scratch memory between blocks along K: 2 MiB of them at most.
+    const int64_t longest =
+        plan.has_whole_slice() ? plan.streamed_lines : (512 << 10) / round_up(plan.block_lines, 16);
+    const int64_t fewest = ceil_div(plan.streamed_lines, longest);
+    const int64_t others = plan.slices * problem_.batch * plan.blocks;
+    const int64_t multiple = plan.threads / std::gcd<int64_t>(others, plan.threads);
+    try_range_count(plan, fewest);
+    // These give every thread the same number of tasks.
+    for (int64_t each = 1; each <= 16 && !plan.sweeps; ++each) {
+      try_range_count(plan, round_up(fewest, multiple) + (each - 1) * multiple);
+    }
+  }
+
+  void try_range_count(Blocking plan, int64_t ranges) {
+    // A range is whole strips, and whole cells of codes that are packed across lines.
+    plan.range_lines = std::min(plan.streamed_lines, round_up(ceil_div(plan.streamed_lines, ranges),
+                                                              std::lcm(engine_.strip_lines, 4)));
+    plan.ranges = ceil_div(plan.streamed_lines, plan.range_lines);
+    plan.tasks = plan.slices * problem_.batch * plan.blocks * plan.ranges;
+    plan.threads = static_cast<int>(std::min<int64_t>(plan.threads, plan.tasks));
+    if (const double cycles = estimate_cycles(problem_, packed_, engine_, plan);
+        cycles < least_cycles_) {
+      least_cycles_ = cycles;
+      best_ = plan;
+    }
+  }
+
+  const Problem& problem_;
+  Role packed_;
+  const Engine& engine_;
+  int64_t chunk_unit_;
+  Blocking best_{};
+  double least_cycles_ = INFINITY;
+};
 
 }  // namespace
 
@@ -172,27 +198,8 @@ Blocking plan_blocking(const Problem& problem, Role packed, const Engine& engine
   plan.sweeps = plan.streamed_lines < band_lines && plan.packed_lines >= sweep_width &&
                 can_sweep(problem, packed, engine);
 
-  // Slices and blocks along K hold whole blocks of scales.
-  const int64_t unit =
-      ceil_div(std::max({problem.a.type.block, problem.b.type.block, 1}), engine.chunk_length);
-  const int64_t fewest_blocks =
-      ceil_div(plan.packed_lines, most_block_lines(problem, packed, plan));
-  const int64_t slices = choose_slices(problem, plan, fewest_blocks);
-  plan.slice_chunks = std::min(plan.chunks, round_up(ceil_div(plan.chunks, slices), unit));
-  plan.slices = ceil_div(plan.chunks, plan.slice_chunks);
-
-  const int panel = plan.sweeps ? sweep_width : engine.shapes[engine.shape_count - 1].lines;
-  plan.block_lines = choose_block_lines(problem, plan, fewest_blocks, panel);
-  plan.blocks = ceil_div(plan.packed_lines, plan.block_lines);
-  const int64_t limit = std::max(most_block_chunks(problem, packed, engine, plan), unit);
-  plan.block_chunks = std::min(plan.slice_chunks, even_part(plan.slice_chunks, limit, unit));
-
-  plan.range_lines =
-      plan.sweeps ? plan.streamed_lines : choose_range_lines(problem, plan, engine.strip_lines);
+  plan = Search(problem, packed, engine).run(plan);
   plan.spreads = should_spread(problem, packed, engine, plan);
-  plan.ranges = ceil_div(plan.streamed_lines, plan.range_lines);
-  plan.tasks = plan.slices * problem.batch * plan.blocks * plan.ranges;
-  plan.threads = static_cast<int>(std::min<int64_t>(plan.threads, plan.tasks));
   return plan;
 }
 
