@@ -70,7 +70,7 @@ std::vector<std::string> CompilingDevice::kernels(const Problem& /*problem*/) {
 }
 
 std::vector<std::string> CompilingDevice::convolution_kernels(const Problem& /*problem*/) {
-  return {data_dir_ + "/cuda/igemm.toml"};
+  return {data_dir_ + "/cuda/direct.toml", data_dir_ + "/cuda/igemm.toml"};
 }
 
 Plan CompilingDevice::plan(const Problem& /*problem*/, const Problem* /*stands_for*/, Plan draft,

@@ -180,6 +180,38 @@ FUNCTION u32 to_f16_pair(float low, float high) {
   return pair;
 }
 
+FUNCTION float from_f16(u16 code) {
+  float value;
+  asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(code));
+  return value;
+}
+
+/// Reads memory that no launch in flight writes, or gives zeros. Without a branch, loads can be
+/// moved ahead of arithmetic, and those whose words are not used disappear.
+template <int bytes>
+FUNCTION void load_if(bool wanted, const void* from, u32* words) {
+#define LOAD_IF(flag, load) \
+  "{ .reg .pred p; setp.ne.u32 p, " flag ", 0; @p ld.global.nc." load "; }"
+#pragma unroll
+  for (int i = 0; 4 * i < bytes; ++i) {
+    words[i] = 0;
+  }
+  if constexpr (bytes == 16) {
+    asm(LOAD_IF("%4", "v4.u32 {%0, %1, %2, %3}, [%5]")
+        : "+r"(words[0]), "+r"(words[1]), "+r"(words[2]), "+r"(words[3])
+        : "r"((u32)wanted), "l"(from));
+  } else if constexpr (bytes == 8) {
+    asm(LOAD_IF("%2", "v2.u32 {%0, %1}, [%3]")
+        : "+r"(words[0]), "+r"(words[1])
+        : "r"((u32)wanted), "l"(from));
+  } else {
+    asm(LOAD_IF("%1", "u%3 %0, [%2]")
+        : "+r"(words[0])
+        : "r"((u32)wanted), "l"(from), "n"(8 * bytes));
+  }
+#undef LOAD_IF
+}
+
 /// One warp's 16 x 16 times 16 x 8, in bf16.
 FUNCTION void mma(float (&sums)[4], const u32* left, const u32* right) {
   asm("mma.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32"

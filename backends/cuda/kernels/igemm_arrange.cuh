@@ -19,9 +19,9 @@ FUNCTION u32 take_piece(float& value, int piece) {
 
 FUNCTION void read_chunk(u32 (&words)[pieces][4], const void* data, Source x, u32 line, u32 chunk) {
   constexpr int word_channels = chunk_channels / 4;
-  const u32 first = chunk % x.group_chunks() * chunk_channels;
+  const u32 first = chunk % group_chunks(x) * chunk_channels;
   const i64 cell = line / x.pixels * x.outer_stride + line % x.pixels * x.pixel_stride +
-                   chunk / x.group_chunks() * x.group_stride + first * x.channel_stride;
+                   chunk / group_chunks(x) * x.group_stride + first * x.channel_stride;
 #pragma unroll
   for (int i = 0; i < chunk_channels; ++i) {
     const bool present = x.channels % chunk_channels == 0 || first + i < x.channels;
@@ -40,8 +40,8 @@ FUNCTION void read_chunk(u32 (&words)[pieces][4], const void* data, Source x, u3
 template <bool left>
 FUNCTION void arrange_block(uint4* to, const void* data, u32 block) {
   constexpr Source x = source_of(left);
-  constexpr u32 count = x.pixel_chunks() < arrange_chunks ? x.pixel_chunks() : arrange_chunks;
-  constexpr u32 blocks_across = (x.pixel_chunks() + count - 1) / count;
+  constexpr u32 count = pixel_chunks(x) < arrange_chunks ? pixel_chunks(x) : arrange_chunks;
+  constexpr u32 blocks_across = (pixel_chunks(x) + count - 1) / count;
   constexpr u32 lines = x.outer * x.pixels;
   __shared__ uint4 turned[pieces][arrange_threads][count | 1];
   const u32 first_line = block / blocks_across * arrange_threads;
@@ -51,7 +51,7 @@ FUNCTION void arrange_block(uint4* to, const void* data, u32 block) {
 #pragma unroll
   for (u32 i = 0; i < count; ++i) {
     read_chunk(words[i], data, x, min(first_line + THREAD_INDEX, lines - 1),
-               min(first_chunk + i, x.pixel_chunks() - 1));
+               min(first_chunk + i, pixel_chunks(x) - 1));
   }
 #pragma unroll
   for (u32 i = 0; i < count * pieces; ++i) {
@@ -64,8 +64,8 @@ FUNCTION void arrange_block(uint4* to, const void* data, u32 block) {
     const u32 place = i / pieces * arrange_threads + THREAD_INDEX;
     const u32 line = first_line + place / count;
     const u32 chunk = first_chunk + place % count;
-    if (line < lines && chunk < x.pixel_chunks()) {
-      to[i % pieces * x.chunks() + line * x.pixel_chunks() + chunk] =
+    if (line < lines && chunk < pixel_chunks(x)) {
+      to[i % pieces * all_chunks(x) + line * pixel_chunks(x) + chunk] =
           turned[i % pieces][place / count][place % count];
     }
   }

@@ -1,21 +1,13 @@
 // The convolution that the kernel is compiled for, as a product of matrices of chunks.
 //
 // A chunk is 16 bytes: consecutive channels of one pixel and one group, padded with zeros. It is
-// wholly inside a tensor or wholly in its padding, so it takes one test and one copy.
+// wholly inside a tensor or wholly in its padding, so it takes one test and one copy. For backward
+// weights, chunks run along M and N; in the other directions, along K.
 #pragma once
 
-#include "convolution.h"
+#include "convolution_shape.cuh"
 #include "elements.h"
 
-constexpr Direction direction = Direction::DIRECTION;
-constexpr bool backward = direction == Direction::bwd;
-/// Here chunks run along M and N; in the other directions, along K.
-constexpr bool weights = direction == Direction::wrw;
-
-constexpr Axis depth = {AXIS_D}, height = {AXIS_H}, width = {AXIS_W};
-constexpr int in_pixels = depth.input * height.input * width.input;
-constexpr int out_pixels = depth.output * height.output * width.output;
-constexpr int taps = depth.filter * height.filter * width.filter;
 constexpr int phases = backward ? depth.stride * height.stride * width.stride : 1;
 constexpr bool meets_padding = backward || depth.pad + height.pad + width.pad > 0;
 
@@ -34,32 +26,18 @@ FUNCTION Product product_of(int in_channels, int out_channels, u32 group, u32 ph
                  phase);
 }
 
-/// A tensor as the caller stores it. Strides count elements.
-struct Source {
-  u32 outer, pixels, groups, channels;
-  u32 outer_stride, pixel_stride, group_stride, channel_stride;
-
-  constexpr __device__ u32 group_chunks() const {
-    return (channels + chunk_channels - 1) / chunk_channels;
-  }
-  constexpr __device__ u32 pixel_chunks() const { return groups * group_chunks(); }
-  constexpr __device__ u32 chunks() const { return outer * pixels * pixel_chunks(); }
-};
-
-constexpr __device__ Source dense(u32 outer, u32 pixels, u32 groups, u32 channels, bool nhwc) {
-  const u32 channel_stride = nhwc ? 1 : pixels;
-  return {outer,
-          pixels,
-          groups,
-          channels,
-          groups * channels * pixels,
-          nhwc ? groups * channels : 1,
-          channels * channel_stride,
-          channel_stride};
+constexpr __device__ u32 group_chunks(Source x) {
+  return (x.channels + chunk_channels - 1) / chunk_channels;
+}
+constexpr __device__ u32 pixel_chunks(Source x) {
+  return x.groups * group_chunks(x);
+}
+constexpr __device__ u32 all_chunks(Source x) {
+  return x.outer * x.pixels * pixel_chunks(x);
 }
 
 constexpr __device__ Source filter_source() {
-  const Source filter = dense(GROUPS * OUT_CHANNELS, taps, 1, IN_CHANNELS, FIL_NHWC);
+  const Source filter = filter_tensor();
   // Backward data sums over the output channels, so they are the ones in a chunk.
   const Source turned = {IN_CHANNELS,
                          taps,
@@ -74,12 +52,10 @@ constexpr __device__ Source filter_source() {
 
 /// A is the left operand, and B the right.
 constexpr __device__ Source source_of(bool left) {
-  const Source input = dense(IMAGES, in_pixels, GROUPS, IN_CHANNELS, IN_NHWC);
-  const Source output = dense(IMAGES, out_pixels, GROUPS, OUT_CHANNELS, OUT_NHWC);
   if (left) {
-    return backward || weights ? output : input;
+    return backward || weights ? output_tensor() : input_tensor();
   }
-  return weights ? input : filter_source();
+  return weights ? input_tensor() : filter_source();
 }
 
 /// One group's and one phase's product. Offsets count chunks.

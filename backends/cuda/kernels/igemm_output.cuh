@@ -5,6 +5,7 @@
 #pragma once
 
 #include "igemm_geometry.cuh"
+#include "sum_codes.cuh"
 #include "warp_mma.cuh"
 
 constexpr int warp_rows = BM / WARPS_M;
@@ -20,10 +21,6 @@ constexpr bool columns_adjacent = weights || (backward ? IN_NHWC : OUT_NHWC);
 constexpr i64 column_stride = columns_adjacent ? 1 : (backward ? in_pixels : out_pixels);
 constexpr bool stores_words = SPLITS_K || C_FORMAT == F32 || C_FORMAT == I32;
 constexpr int element_bytes = stores_words ? 4 : 2;
-
-FUNCTION u32 code_pair(Sum low, Sum high) {
-  return C_FORMAT == F16 ? to_f16_pair(low, high) : to_bf16_pair(low, high);
-}
 
 /// The part of the result that belongs to a warp.
 struct Patch {
@@ -64,13 +61,6 @@ struct Patch {
     }
   }
 };
-
-FUNCTION u32 bits_of(float sum) {
-  return FLOAT_BITS(sum);
-}
-FUNCTION u32 bits_of(int sum) {
-  return sum;
-}
 
 FUNCTION void store_directly(const Sums& sums, const Patch& patch) {
 #pragma unroll
@@ -139,6 +129,5 @@ FUNCTION void add_splits(const Sum* partials, void* c, u32 index, int splits) {
   const u32 in_filter = index / result_columns * filter.outer_stride +
                         index / padded_channels % taps * filter.pixel_stride +
                         channel * filter.channel_stride;
-  store_code(C_FORMAT, c, weights ? in_filter : index,
-             format_bits(C_FORMAT) == 32 ? bits_of(sum) : code_pair(sum, 0));
+  store_sum(c, weights ? in_filter : index, sum);
 }

@@ -47,7 +47,7 @@ struct Tile {
   }
 
   FUNCTION void copy_chunk(u32 to, const uint4* from, bool present) {
-    constexpr i64 piece_chunks = source_of(left).chunks();
+    constexpr i64 piece_chunks = all_chunks(source_of(left));
 #pragma unroll
     for (int i = 0; i < pieces; ++i) {
       if (CACHED && left != weights) {
