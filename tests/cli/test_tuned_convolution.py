@@ -17,6 +17,14 @@ LARGE = [
     ("2x3x61x70", "5x60x70", "0", "1"),
     ("2x18x21x700", "5x17x2", "1", "2x1"),
 ]
+# Groups that share a vector: each size, in several panels, and in a last vector that is part full.
+NARROW = [
+    ("2x300x19x30", "300x3x3", "1", "1", 1, 300),
+    ("3x22x9x8", "22x5x4", "2", "2x1", 1, 11),
+    ("2x268x11x27", "268x3x2", "1", "1x2", 1, 67),
+    ("2x40x3x6x7", "40x2x1x3", "0", "1", 2, 5),
+    ("3x48x5x7", "48x1x1", "0", "1", 1, 3),
+]
 
 
 def random_row(draw):
@@ -24,7 +32,7 @@ def random_row(draw):
     groups = draw.choice([1, 1, 1, 2, 21])
     channels = [groups * draw.randint(1, draw.choice([1, 5, 70])) for _ in range(2)]
     if groups == 21 and draw.random() < 0.7:
-        channels = [groups, groups]
+        channels = [groups * draw.choice([1, 1, 2, 4, 8, 16])] * 2
     taps, pad, stride, dilation = (
         draw.choices(values, k=rank)
         for values in ([1, 2, 3, 3, 5], [0, 0, 1, 3], [1, 1, 2, 3], [1, 1, 2])
@@ -48,7 +56,8 @@ def write_catalogue(path, seed, count):
         writer.writerow(
             [f"conv_{key}" for key in geometry] + ["conv", "types", "layout", "b_constant"]
         )
-        for row in [[*row, 1, 1] for row in LARGE] + [random_row(draw) for _ in range(count)]:
+        listed = [[*row, 1, 1] for row in LARGE] + NARROW
+        for row in listed + [random_row(draw) for _ in range(count)]:
             for direction in ("fwd", "bwd", "wrw"):
                 layout = "/".join(draw.choices(["nchw", "nhwc"], k=draw.choice([1, 1, 3])))
                 writer.writerow([*row, direction, draw.choice(TYPES), layout, draw.randrange(2)])

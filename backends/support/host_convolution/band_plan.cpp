@@ -18,6 +18,8 @@ constexpr int64_t sums_budget = 32 << 10;
 constexpr int64_t least_pixels = 160;
 /// Lines on each side of the sums that one task of backward weights keeps.
 constexpr int64_t block_lines = 256;
+/// With channels last, narrow groups are staged this many channels at a time, in long runs.
+constexpr int64_t lanewise_lines = 256;
 /// Tasks for each thread, so that they finish together.
 constexpr int64_t tasks_per_thread = 4;
 constexpr double flops_per_thread = 1 << 20;
@@ -30,7 +32,7 @@ int64_t floor_div(int64_t a, int64_t b) {
 
 /// A GEMM of the same types. It is too small for matrix units, which could not gather their strips.
 Problem tiny_gemm(const Type& strip, const Type& panel, bool lanewise) {
-  // Lanewise, a word must hold one element, since a group has no second channel.
+  // Lanewise, a word must hold one element, since the next channel is in the next lane.
   const Type widest{info(strip.element).is_integer() ? Format::i32 : Format::f32};
   return {.m = 1, .n = 1, .k = 1, .a = {lanewise ? widest : strip}, .b = {panel}};
 }
@@ -91,23 +93,19 @@ BandPlan::BandPlan(const Problem& planned, int most_threads)
     : problem(planned),
       convolution(planned.convolution.value()),
       for_weights(convolution.direction == Direction::backward_weights),
-      lanewise(convolution.groups > 1 && convolution.in_channels == convolution.groups &&
-               convolution.out_channels == convolution.groups),
-      threads(
-          static_cast<int>(std::clamp<double>(flops(planned) / flops_per_thread, 1, most_threads))),
-      groups(lanewise ? 1 : convolution.groups) {
+      threads(static_cast<int>(
+          std::clamp<double>(flops(planned) / flops_per_thread, 1, most_threads))) {
   if (const auto reason = host_gemm_refusal(problem)) {
     throw Unsupported(*reason);
   }
-  const Problem gemm =
-      tiny_gemm(problem.operand(sliding_role()).type, problem.operand(fixed_role()).type, lanewise);
-  choice = choose_engine(gemm, Role::b);
-  gather = find_gather(*choice.engine, gemm);
+  choose_kernel();
+  groups = lanewise ? 1 : convolution.groups;
   per_word = choice.engine->chunk_length / chunk_words;
   const int64_t lines = convolution.direction == Direction::backward_data
                             ? convolution.in_channels
                             : convolution.out_channels;
-  const int64_t widest = int64_t{gather->lanes} * (lanewise ? 1 : gather->max_vectors);
+  const int64_t widest = lanewise ? (sliding_has_channels_last() ? lanewise_lines : gather->lanes)
+                                  : int64_t{gather->lanes} * gather->max_vectors;
   panels = Cut(lines / groups, widest, gather->lanes);
   const int64_t sliding = tensor_of(convolution, sliding_role()).channels / convolution.groups;
   channels = Cut(sliding, for_weights ? block_lines : sliding);
@@ -122,6 +120,26 @@ BandPlan::BandPlan(const Problem& planned, int most_threads)
   const auto taps = static_cast<double>(convolution.filter().pixels());
   if (std::max(staged_words, taps * static_cast<double>(channels.size * panels.size)) > max_words) {
     throw Unsupported("the filter, or what it reaches, is too large for the tuned kernel");
+  }
+}
+
+void BandPlan::choose_kernel() {
+  const Type& strip = problem.operand(sliding_role()).type;
+  const auto choose = [&] {
+    const Problem gemm = tiny_gemm(strip, problem.operand(fixed_role()).type, lanewise);
+    choice = choose_engine(gemm, Role::b);
+    gather = find_gather(*choice.engine, gemm);
+  };
+  choose();
+  // A wider group fills enough of a vector, or of a dot product, by itself. That is so sooner in
+  // NCHW, where staging a group alone is cheap and staging lanes needs a transposition.
+  const int words = choice.engine->chunk_length / chunk_words;
+  const int64_t most = std::min(gather->lanes, (sliding_has_channels_last() ? 16 : 8) / words);
+  const int64_t each = convolution.in_channels / convolution.groups;
+  lanewise = convolution.groups > 1 && convolution.in_channels == convolution.out_channels &&
+             most % each == 0;
+  if (lanewise) {
+    choose();
   }
 }
 

@@ -66,10 +66,11 @@ struct BandPlan {
   Problem problem;
   Convolution convolution;
   bool for_weights;
-  /// Depthwise: the lanes of a panel are groups, and the sliding operand is staged like one.
-  bool lanewise;
+  /// Narrow groups: the lanes of a panel are the channels of several, and the sliding operand is
+  /// staged like one.
+  bool lanewise = false;
   EngineChoice choice;
-  const GatherEngine* gather;
+  const GatherEngine* gather = nullptr;
   int per_word;
   int threads;
 
@@ -99,6 +100,10 @@ struct BandPlan {
   Stager make_fixed_stager() const;
 
  private:
+  bool sliding_has_channels_last() const {
+    return tensor_of(convolution, sliding_role()).channels_last;
+  }
+  void choose_kernel();
   void cut_bands();
   void cut_tasks();
 };

@@ -46,7 +46,9 @@ BandRunner::BandRunner(const BandPlan& plan)
       tables_(plan, sliding_.pitch(), fixed_.pitch()),
       staged_(zeroed(sliding_.words())),
       scratch_(zeroed(plan.for_weights ? fixed_.words() : band_sums_words(plan))),
-      turned_(plan.panels.size * turned_rows) {}
+      turned_(plan.panels.size * turned_rows),
+      partner_pitch_(plan.for_weights ? result_.channel_stride() * plan.panels.size
+                                      : fixed_.pitch()[channel_axis]) {}
 
 void BandRunner::bind(const Addresses& addresses) {
   addresses_ = addresses;
@@ -119,11 +121,12 @@ void BandRunner::multiply(const GatherTables& tables, int64_t panel, const uint3
   const int64_t vectors =
       ceil_div(plan.panels.count(panel % plan.panels.parts), plan.gather->lanes);
   const GatherKernel kernel =
-      plan.lanewise ? plan.gather->lanewise : plan.gather->by_vectors[vectors - 1];
+      !plan.lanewise ? plan.gather->by_vectors[vectors - 1]
+                     : (plan.for_weights ? plan.gather->lanewise_weights : plan.gather->lanewise);
+  const int64_t steps = std::ssize(tables.steps);
   // A phase that meets no tap still has zeros to write.
-  const Cut blocks = tables.steps.empty()
-                         ? Cut()
-                         : Cut(std::ssize(tables.steps), panel_block_words / plan.panels.size);
+  const Cut blocks =
+      steps == 0 ? Cut() : Cut(steps, plan.lanewise ? steps : panel_block_words / plan.panels.size);
   for (int64_t block = 0; block < blocks.parts; ++block) {
     kernel({.source = staged_.data(),
             .panel = words,
@@ -131,9 +134,12 @@ void BandRunner::multiply(const GatherTables& tables, int64_t panel, const uint3
             .lines = tables.lines.data(),
             .line_count = std::ssize(tables.lines),
             .steps = tables.steps.data() + blocks.first(block),
-            .step_count = tables.steps.empty() ? 0 : blocks.count(block),
+            .step_count = steps == 0 ? 0 : blocks.count(block),
             .accumulates = accumulates || block > 0,
-            .upcoming = {upcoming[0], upcoming[1]}});
+            .upcoming = {upcoming[0], upcoming[1]},
+            .vectors = vectors,
+            .group_channels = plan.channels.size,
+            .partner_pitch = partner_pitch_});
     upcoming = {};
   }
 }
@@ -164,6 +170,37 @@ void BandRunner::store(const uint32_t* sums, int64_t rows, int64_t row_stride, i
   }
 }
 
+/// A panel of the filter, or of its sums, has a row for each input channel of a group, and a lane
+/// for each output channel. A lanewise kernel has a row for each r, and a lane for each channel of
+/// the sliding operand. This turns the filter into that order, and the sums out of it.
+void BandRunner::regroup(uint32_t* words, int64_t panel) const {
+  const BandPlan& plan = *plan_;
+  const int64_t side = plan.channels.size;
+  if (!plan.lanewise || side == 1) {
+    return;
+  }
+  const bool is_backward = plan.convolution.direction == Direction::backward_data;
+  const int64_t tap_pitch =
+      partner_pitch_ == plan.panels.size ? side * plan.panels.size : plan.panels.size;
+  std::array<uint32_t, chunk_words * chunk_words> old{};
+  for (int64_t tap = 0; tap < plan.convolution.filter().pixels(); ++tap) {
+    for (int64_t lane = 0; lane < plan.panels.count(panel); lane += side) {
+      uint32_t* square = words + tap * tap_pitch + lane;
+      for (int64_t row = 0; row < side; ++row) {
+        std::copy_n(square + row * partner_pitch_, side, &old[row * side]);
+      }
+      for (int64_t row = 0; row < side; ++row) {
+        for (int64_t i = 0; i < side; ++i) {
+          const int64_t from = plan.for_weights
+                                   ? (row ^ i) * side + row
+                                   : (is_backward ? (row ^ i) * side + i : i * side + (row ^ i));
+          square[row * partner_pitch_ + i] = old[from];
+        }
+      }
+    }
+  }
+}
+
 void BandRunner::pack_filter(int64_t panel, uint32_t* to) {
   const BandPlan& plan = *plan_;
   const Tensor filter = plan.convolution.filter();
@@ -174,6 +211,7 @@ void BandRunner::pack_filter(int64_t panel, uint32_t* to) {
   box.first[plan.fixed_line_axis()] += plan.panels.first(part);
   box.count[plan.fixed_line_axis()] = plan.panels.count(part);
   fixed_.stage(static_cast<std::byte*>(addresses_[Slot::b]), box, to);
+  regroup(to, panel);
 }
 
 void BandRunner::convolve_band(int64_t index, int64_t panel, const uint32_t* words) {
@@ -243,7 +281,7 @@ void BandRunner::sum_block(int64_t index, int64_t band_set, uint32_t* sums) {
   }
 }
 
-void BandRunner::store_block(int64_t index, const uint32_t* sums) {
+void BandRunner::store_block(int64_t index, uint32_t* sums) {
   const BandPlan& plan = *plan_;
   const Block block = block_at(index);
   const int64_t channels = plan.channels.count(block.channel_part);
@@ -252,6 +290,7 @@ void BandRunner::store_block(int64_t index, const uint32_t* sums) {
   const int64_t runs = result_.channels_last && plan.channels.parts > 1 ? result_.pixels() : 1;
   const int64_t rows = channels * result_.pixels() / runs;
   for (int64_t j = 0; j < block.panels; ++j) {
+    regroup(sums + j * panel_sums_words(plan), block.first_panel + j);
     for (int64_t run = 0; run < runs; ++run) {
       store(sums + j * panel_sums_words(plan) + run * rows * plan.panels.size, rows, 1,
             block.first_panel + j, result_.outer_stride(), start + run * result_.channels);

@@ -25,7 +25,7 @@ class BandRunner {
   // Backward weights. A block is a set of panels by a part of the channels, in one group.
   static int64_t block_words(const BandPlan& plan);
   void sum_block(int64_t block, int64_t band_set, uint32_t* sums);
-  void store_block(int64_t block, const uint32_t* sums);
+  void store_block(int64_t block, uint32_t* sums);
 
  private:
   struct Block {
@@ -44,6 +44,7 @@ class BandRunner {
   Upcoming unless_staged(Box box) const;
   void multiply(const GatherTables& tables, int64_t panel, const uint32_t* words, uint32_t* sums,
                 bool accumulates, std::array<Upcoming, 2> upcoming) const;
+  void regroup(uint32_t* words, int64_t panel) const;
   Upcoming region(Role role, const Box& box) const;
   void store(const uint32_t* sums, int64_t rows, int64_t row_stride, int64_t panel,
              int64_t line_stride, int64_t start);
@@ -57,6 +58,7 @@ class BandRunner {
   WordBuffer staged_;
   WordBuffer scratch_;  ///< the sums of a band or, for backward weights, its panel
   WordBuffer turned_;
+  int64_t partner_pitch_;
   Addresses addresses_;
   std::optional<Box> staged_box_;
 };

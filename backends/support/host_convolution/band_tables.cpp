@@ -92,8 +92,9 @@ GatherTables BandTables::image_tables(const Axes& band, const Phase& phase) cons
     }
   }
   const int64_t word_pitch = fixed_pitch_[1 - plan_->fixed_line_axis()];
+  const int64_t words = plan_->lanewise ? 1 : ceil_div(plan_->channels.size, plan_->per_word);
   for (const Place& tap : taps_of(phase)) {
-    for (int64_t word = 0; word < ceil_div(plan_->channels.size, plan_->per_word); ++word) {
+    for (int64_t word = 0; word < words; ++word) {
       tables.steps.push_back(
           entry<GatherStep>(word * sliding_pitch_[channel_axis] + tap.source,
                             word * word_pitch + offset_of(tap.at, fixed_pitch_)));
@@ -110,7 +111,7 @@ GatherTables BandTables::filter_tables(const Axes& band) const {
   const int64_t channels = band[channel_axis];
   for (const Place& tap : taps_of(whole)) {
     const int64_t index = index_of(tap.at, filter_.extent);
-    for (int64_t channel = 0; channel < channels; ++channel) {
+    for (int64_t channel = 0; channel < (plan_->lanewise ? 1 : channels); ++channel) {
       const int64_t row =
           filter_.channels_last ? index * channels + channel : channel * filter_.pixels() + index;
       tables.lines.push_back(entry<GatherLine>(channel * sliding_pitch_[channel_axis] + tap.source,

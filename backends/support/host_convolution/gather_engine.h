@@ -39,6 +39,11 @@ struct GatherTile {
   int64_t step_count;
   bool accumulates;  ///< adds to `sums` instead of replacing them
   Upcoming upcoming[2];
+
+  // Only for lanewise kernels.
+  int64_t vectors;         ///< side by side in the source, the panel and the sums
+  int64_t group_channels;  ///< a power of two, up to the lanes
+  int64_t partner_pitch;   ///< from one r to the next, in the filter or in its sums
 };
 using GatherKernel = void (*)(const GatherTile&);
 
@@ -48,8 +53,11 @@ struct GatherEngine {
   int lanes;
   int max_vectors;
   GatherKernel by_vectors[4];  ///< for panels of 1 to `max_vectors` vectors
-  /// For one vector, with source[line + step + i] in lane i: each lane is a group of its own.
+  /// For narrow groups, with r below `group_channels`. Here sums[line][i ^ r] is the sum over r and
+  /// steps of source[line + step][i] * panel[step][r][i].
   GatherKernel lanewise;
+  /// Here sums[line][r][i] is the sum over steps of source[line + step][i] * panel[step][i ^ r].
+  GatherKernel lanewise_weights;
 };
 
 extern const GatherEngine portable_gathers[];

@@ -143,7 +143,7 @@ std::string HostConvolution::description() const {
   return fmt::format("{}; {} bands of {}x{}x{}x{} pixels, {} panels of {} {}; threads {}",
                      plan.gather->name, plan.bands(), plan.images.size, plan.pixels[0].size,
                      plan.pixels[1].size, plan.pixels[2].size, state_->panels(), plan.panels.size,
-                     plan.lanewise ? "groups" : "channels", plan.threads);
+                     plan.lanewise ? "channels across groups" : "channels", plan.threads);
 }
 
 int64_t HostConvolution::packed_bytes() const {

@@ -72,7 +72,7 @@ void find_starts(const GatherTile& tile, typename Math::Sum (&starts)[Vectors]) 
   }
 }
 
-template <class Math, int Vectors, int Group = 1>
+template <class Math, int Vectors>
 void multiply_gathered(const GatherTile& given) {
   const GatherTile tile = given;
   typename Math::Sum starts[Vectors];
@@ -81,7 +81,7 @@ void multiply_gathered(const GatherTile& given) {
   for (int64_t first = 0; first < tile.line_count; first += strip_lines) {
     const GatherLine* lines = tile.lines + first;
     const int64_t count = tile.line_count - first;
-    const GatherReader<Group> strip(tile.source, lines, count);
+    const GatherReader<1> strip(tile.source, lines, count);
     for (int line = 0; tile.accumulates && line < smaller(strip_lines, count); ++line) {
       for (int word = 0; word < Vectors * lanes; word += chunk_words) {
         __builtin_prefetch(tile.sums + lines[line].sums + word, 1, 2);
@@ -111,14 +111,11 @@ void multiply_gathered(const GatherTile& given) {
 template <class Math>
 constexpr GatherEngine make_gather_engine(const char* name, int signs = 0) {
   GatherEngine engine{
-      name,   signs, lanes, max_vectors, {multiply_gathered<Math, 1>, multiply_gathered<Math, 2>},
-      nullptr};
+      name,    signs,  lanes, max_vectors, {multiply_gathered<Math, 1>, multiply_gathered<Math, 2>},
+      nullptr, nullptr};
   if constexpr (max_vectors == 4) {
     engine.by_vectors[2] = multiply_gathered<Math, 3>;
     engine.by_vectors[3] = multiply_gathered<Math, 4>;
-  }
-  if constexpr (Math::per_word == 1) {
-    engine.lanewise = multiply_gathered<Math, 1, lanes>;
   }
   return engine;
 }
