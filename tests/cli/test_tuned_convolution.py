@@ -20,6 +20,8 @@ LARGE = [
 # Groups that share a vector: each size, in several panels, and in a last vector that is part full.
 NARROW = [
     ("2x300x19x30", "300x3x3", "1", "1", 1, 300),
+    ("2x19x9x7", "19x2x7", "3", "2x1", 1, 19),
+    ("1x33x4x15", "33x3x5", "0x1", "1", 1, 33),
     ("3x22x9x8", "22x5x4", "2", "2x1", 1, 11),
     ("2x268x11x27", "268x3x2", "1", "1x2", 1, 67),
     ("2x40x3x6x7", "40x2x1x3", "0", "1", 2, 5),

@@ -35,6 +35,21 @@ WordBuffer zeroed(int64_t words) {
   return buffer;
 }
 
+GatherKernel kernel_for(const BandPlan& plan, const GatherTables& tables, int64_t vectors) {
+  const GatherEngine& engine = *plan.gather;
+  if (!plan.lanewise) {
+    return engine.by_vectors[vectors - 1];
+  }
+  if (plan.for_weights) {
+    return engine.lanewise_weights;
+  }
+  const SpatialAxis& width = plan.convolution.axes[2];
+  const bool slides = plan.channels.size == 1 && tables.row_lines >= window_lines &&
+                      width.stride == 1 && width.dilation == 1 && !plan.slides[2].is_sparse() &&
+                      (width.filter == 3 || width.filter == 5 || width.filter == 7);
+  return slides ? engine.by_window[width.filter / 2 - 1] : engine.lanewise;
+}
+
 }  // namespace
 
 BandRunner::BandRunner(const BandPlan& plan)
@@ -120,9 +135,7 @@ void BandRunner::multiply(const GatherTables& tables, int64_t panel, const uint3
   const BandPlan& plan = *plan_;
   const int64_t vectors =
       ceil_div(plan.panels.count(panel % plan.panels.parts), plan.gather->lanes);
-  const GatherKernel kernel =
-      !plan.lanewise ? plan.gather->by_vectors[vectors - 1]
-                     : (plan.for_weights ? plan.gather->lanewise_weights : plan.gather->lanewise);
+  const GatherKernel kernel = kernel_for(plan, tables, vectors);
   const int64_t steps = std::ssize(tables.steps);
   // A phase that meets no tap still has zeros to write.
   const Cut blocks =
@@ -139,7 +152,8 @@ void BandRunner::multiply(const GatherTables& tables, int64_t panel, const uint3
             .upcoming = {upcoming[0], upcoming[1]},
             .vectors = vectors,
             .group_channels = plan.channels.size,
-            .partner_pitch = partner_pitch_});
+            .partner_pitch = partner_pitch_,
+            .row_lines = tables.row_lines});
     upcoming = {};
   }
 }

@@ -79,7 +79,8 @@ std::vector<BandTables::Place> BandTables::taps_of(const Phase& phase) const {
   return taps;
 }
 
-/// Lines are pixels, and steps are channels and taps, in the order of the panel.
+/// Lines are pixels, and steps are channels and taps, in the order of the panel or, lanewise, of
+/// the band.
 GatherTables BandTables::image_tables(const Axes& band, const Phase& phase) const {
   GatherTables tables;
   const Position extent = pixel_part(band);
@@ -100,7 +101,8 @@ GatherTables BandTables::image_tables(const Axes& band, const Phase& phase) cons
                             word * word_pitch + offset_of(tap.at, fixed_pitch_)));
     }
   }
-  std::ranges::sort(tables.steps, {}, &GatherStep::panel);
+  std::ranges::sort(tables.steps, {}, plan_->lanewise ? &GatherStep::source : &GatherStep::panel);
+  tables.row_lines = extent[2];
   return tables;
 }
 

@@ -33,6 +33,7 @@ inline int64_t index_of(const Position& at, const Position& extent) {
 struct GatherTables {
   std::vector<GatherLine> lines;
   std::vector<GatherStep> steps;
+  int64_t row_lines = 0;  ///< the band's width, where lines are pixels
 };
 
 /// All that the kernels know of the geometry. Bands of one size share their tables.

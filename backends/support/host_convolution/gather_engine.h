@@ -44,8 +44,12 @@ struct GatherTile {
   int64_t vectors;         ///< side by side in the source, the panel and the sums
   int64_t group_channels;  ///< a power of two, up to the lanes
   int64_t partner_pitch;   ///< from one r to the next, in the filter or in its sums
+  int64_t row_lines;       ///< for `by_window`: lines come in rows of so many neighbouring pixels
 };
 using GatherKernel = void (*)(const GatherTile&);
+
+/// The usual images are 7 pixels wide, times a power of two.
+constexpr int window_lines = 7;
 
 struct GatherEngine {
   const char* name;  ///< that of the Engine with the same arithmetic; null ends a list
@@ -58,6 +62,9 @@ struct GatherEngine {
   GatherKernel lanewise;
   /// Here sums[line][r][i] is the sum over steps of source[line + step][i] * panel[step][i ^ r].
   GatherKernel lanewise_weights;
+  /// `lanewise` for groups of one, where steps come in rows of 3, 5 or 7 that are as far apart as
+  /// the lines. A row of those has `window_lines` or more. It never accumulates.
+  GatherKernel by_window[3];
 };
 
 extern const GatherEngine portable_gathers[];

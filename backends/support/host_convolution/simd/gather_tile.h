@@ -110,9 +110,14 @@ void multiply_gathered(const GatherTile& given) {
 
 template <class Math>
 constexpr GatherEngine make_gather_engine(const char* name, int signs = 0) {
-  GatherEngine engine{
-      name,    signs,  lanes, max_vectors, {multiply_gathered<Math, 1>, multiply_gathered<Math, 2>},
-      nullptr, nullptr};
+  GatherEngine engine{name,
+                      signs,
+                      lanes,
+                      max_vectors,
+                      {multiply_gathered<Math, 1>, multiply_gathered<Math, 2>},
+                      nullptr,
+                      nullptr,
+                      {}};
   if constexpr (max_vectors == 4) {
     engine.by_vectors[2] = multiply_gathered<Math, 3>;
     engine.by_vectors[3] = multiply_gathered<Math, 4>;

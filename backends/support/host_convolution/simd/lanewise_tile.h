@@ -81,6 +81,57 @@ void multiply_rounds(const GatherTile& given, std::integer_sequence<int, Round..
   }
 }
 
+/// Neighbouring pixels of a depthwise convolution, which share all but one of the vectors that a
+/// row of `Taps` meets.
+template <class Math, int Taps>
+[[gnu::always_inline]] inline void multiply_window(const GatherTile& tile, const GatherLine* lines,
+                                                   int64_t lane) {
+  const int64_t pitch = lines[1].source - lines[0].source;
+  typename Math::Sum sums[window_lines] = {};
+#pragma GCC unroll 1
+  for (const GatherStep* row = tile.steps; row != tile.steps + tile.step_count; row += Taps) {
+    Words taps[Taps];
+#pragma GCC unroll 8
+    for (int tap = 0; tap < Taps; ++tap) {
+      taps[tap] = load<Words>(tile.panel + lane + row[tap].panel);
+    }
+    const uint32_t* source = tile.source + lane + lines->source + row->source;
+#pragma GCC unroll 16
+    for (int place = 0; place < window_lines + Taps - 1; ++place, source += pitch) {
+      auto words = load<Words>(source);
+      make_opaque(words);
+#pragma GCC unroll 8
+      for (int line = 0; line < window_lines; ++line) {
+        if (place >= line && place - line < Taps) {
+          sums[line] = Math::add_products(sums[line], words, taps[place - line]);
+        }
+      }
+    }
+  }
+#pragma GCC unroll 8
+  for (int line = 0; line < window_lines; ++line) {
+    store(tile.sums + lane + lines[line].sums, sums[line]);
+  }
+}
+
+/// The last window of a row overlaps the one before.
+template <class Math, int Taps>
+void multiply_windows(const GatherTile& given) {
+  const GatherTile tile = given;
+  const int64_t turns = tile.vectors * tile.line_count * strip_lines / window_lines;
+  Fetcher fetchers[] = {{tile.upcoming[0], turns}, {tile.upcoming[1], turns}};
+  for (int64_t lane = 0; lane < tile.vectors * lanes; lane += lanes) {
+    for (int64_t row = 0; row < tile.line_count; row += tile.row_lines) {
+      for (int64_t line = 0; line < tile.row_lines; line += window_lines) {
+        fetchers[0].next_strip();
+        fetchers[1].next_strip();
+        multiply_window<Math, Taps>(
+            tile, tile.lines + row + smaller(line, tile.row_lines - window_lines), lane);
+      }
+    }
+  }
+}
+
 template <class Math, bool ForWeights, int Group = 1>
 void multiply_lanewise(const GatherTile& tile) {
   if (tile.group_channels == Group) {
@@ -97,6 +148,9 @@ constexpr GatherEngine make_lanewise_engine(const char* name) {
   GatherEngine engine = make_gather_engine<Math>(name);
   engine.lanewise = multiply_lanewise<Math, false>;
   engine.lanewise_weights = multiply_lanewise<Math, true>;
+  engine.by_window[0] = multiply_windows<Math, 3>;
+  engine.by_window[1] = multiply_windows<Math, 5>;
+  engine.by_window[2] = multiply_windows<Math, 7>;
   return engine;
 }
 
