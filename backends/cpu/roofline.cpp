@@ -123,11 +123,6 @@ double Roofline::BestRate::get(Measure measure) {
 }
 
 double Roofline::peak_flops(const Type& a, const Type& b) {
-  // Complex products run on the real units, and a vector holds half as many f64 as f32.
-  const Format part = part_format(a.element);
-  if (part == Format::f64 || part != a.element) {
-    return peak_flops(Type{}, Type{}) / (part == Format::f64 ? 2 : 1);
-  }
   const std::string types = to_string(a) + "," + to_string(b);
   return flops_by_types_[types].get([&] {
     // A dense stand-in, so that a layout which the tuned kernel refuses still has a ceiling.

@@ -1,8 +1,10 @@
 gemmbench_library(
   host_gemm
   SOURCES blocking.cpp engine_choice.cpp host_gemm.cpp loader.cpp packed_block.cpp task_cost.cpp task_runner.cpp
-          value_tables.cpp
+          value_tables.cpp wide_product.cpp
   LINK gemmbench_gemm)
+
+gemmbench_hot_sources(SOURCES wide_product.cpp)
 
 function(host_gemm_instruction_set name)
   target_sources(gemmbench_host_gemm PRIVATE simd/${name}.cpp)

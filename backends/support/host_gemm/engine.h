@@ -5,7 +5,7 @@
 // the linker would keep one copy of an inline function, possibly the AVX-512 one, for all of them.
 //
 // All arithmetic works on 32-bit words: one f32 or i32, two bf16 or i16, or four bytes, which are
-// neighbours along K. A line is a row of A or a column of B.
+// neighbours along K; or half of an f64. A line is a row of A or a column of B.
 
 #include <cstdint>
 
@@ -18,7 +18,7 @@ constexpr int chunk_words = 16;
 constexpr int64_t prefetch_bytes = 8192;
 
 /// What a word holds.
-enum class Word { f32, bf16, i32, i16, i8, scaled_e2m1 };
+enum class Word { half_f64, f32, bf16, i32, i16, i8, scaled_e2m1 };
 
 /// How the codes of a format become 32-bit values, and back.
 struct Encoding {
@@ -152,9 +152,10 @@ struct Sweep {
 struct Engine {
   const char* name;
   Word word;
-  int chunk_length;  ///< elements in a chunk
-  int chunk_size;    ///< words in a decoded chunk: more than chunk_words if it carries scales
-  int strip_lines;   ///< 6, or 32 with AMX
+  int chunk_length;   ///< elements in a chunk
+  int chunk_size;     ///< words in a decoded chunk: more than chunk_words if it carries scales
+  int strip_lines;    ///< 6, or 32 with AMX
+  int sum_words = 1;  ///< 2 for f64
   /// The kernels add a constant to the strip's elements, so the product of the panel with a line
   /// of zeros has to be taken off the sums.
   bool offsets_strip;
@@ -228,6 +229,7 @@ struct Movers {
 /// What an instruction set adds to those below it; null for the rest.
 struct InstructionSet {
   const Movers* movers;
+  const Engine* f64;
   const Engine* f32;
   const Engine* bf16;
   const Engine* i32;

@@ -96,6 +96,7 @@ InstructionSet usable_parts(bool with_amx) {
       best.scaled_e2m1 = nullptr;
     }
     take(best.movers, set->movers);
+    take(best.f64, set->f64);
     take(best.f32, set->f32);
     take(best.bf16, set->bf16);
     take(best.i32, set->i32);
@@ -121,6 +122,9 @@ bool is_mxfp4(const Type& type) {
 const Engine* engine_for_types(const InstructionSet& parts, const Type& strip, const Type& panel) {
   const FormatInfo& s = info(strip.element);
   const FormatInfo& p = info(panel.element);
+  if (s.bits > 32) {
+    return part_format(s.format) == Format::f64 ? parts.f64 : parts.f32;
+  }
   if (!s.is_integer()) {
     return parts.bf16 != nullptr && fits_bf16(strip) && fits_bf16(panel) ? parts.bf16 : parts.f32;
   }

@@ -29,43 +29,50 @@ bool scales_lines(const Type& type) {
   return type.is_scaled() && type.scaling != Scaling::block;
 }
 
-Job make_job(const Problem& problem, Role packed, const Encoding& c_encoding, int threads) {
-  const EngineChoice choice = choose_engine(problem, packed);
+/// C with the streamed lines as its rows.
+Output make_output(const Problem& problem, Role packed, const Encoding& encoding) {
   const Operand& c = problem.c;
-  const int bytes = c_encoding.bits / 8;
+  const int bytes = encoding.bits / 8;
   const auto wrapped = [&](std::complex<double> factor) {
-    return c_encoding.is_float ? 0 : static_cast<uint32_t>(static_cast<int64_t>(factor.real()));
+    return encoding.is_float ? 0 : static_cast<uint32_t>(static_cast<int64_t>(factor.real()));
   };
-  return {.choice = choice,
-          .plan = has_output(problem) ? plan_blocking(problem, packed, *choice.engine, threads)
-                                      : Blocking{},
-          .packed = Loader(problem, packed, choice, true),
-          .streamed = Loader(problem, other(packed), choice, false),
-          .output = {.encoding = &c_encoding,
-                     .takes_sums_as_they_are =
-                         bytes == 4 && problem.alpha == 1.0 && problem.beta == 0.0 &&
-                         !scales_lines(problem.a.type) && !scales_lines(problem.b.type),
-                     .alpha = static_cast<float>(problem.alpha.real()),
-                     .beta = static_cast<float>(problem.beta.real()),
-                     .integer_alpha = wrapped(problem.alpha),
-                     .integer_beta = wrapped(problem.beta),
-                     .row_stride = (packed == Role::b ? c.row_stride : c.col_stride) * bytes,
-                     .col_stride = (packed == Role::b ? c.col_stride : c.row_stride) * bytes},
-          .output_batch_bytes = c.batch_stride * bytes};
+  return {.encoding = &encoding,
+          .takes_sums_as_they_are = bytes == 4 && problem.alpha == 1.0 && problem.beta == 0.0 &&
+                                    !scales_lines(problem.a.type) && !scales_lines(problem.b.type),
+          .alpha = static_cast<float>(problem.alpha.real()),
+          .beta = static_cast<float>(problem.beta.real()),
+          .integer_alpha = wrapped(problem.alpha),
+          .integer_beta = wrapped(problem.beta),
+          .row_stride = (packed == Role::b ? c.row_stride : c.col_stride) * bytes,
+          .col_stride = (packed == Role::b ? c.col_stride : c.row_stride) * bytes};
 }
 
 }  // namespace
 
 struct HostGemm::State {
-  State(const Problem& planned, int threads)
-      : problem(planned),
-        packed(choose_packed(problem, threads)),
-        c_encoding(encoding_of(problem.c.type.element)),
-        job(make_job(problem, packed, c_encoding, threads)),
+  State(const Problem& given, int threads)
+      : packed(choose_packed(given, threads)),
+        wide(is_wide(given) ? std::make_unique<WideProduct>(given, packed) : nullptr),
+        problem(wide ? wide->in_words() : given),
+        c_encoding(encoding_of(wide ? Format::f32 : given.c.type.element)),
+        job(make_job(choose_engine(given, packed), threads)),
         queue(job.plan.threads) {}
 
-  Problem problem;
+  Job make_job(const EngineChoice& choice, int threads) const {
+    return {
+        .choice = choice,
+        .plan = has_output(problem) ? plan_blocking(problem, packed, *choice.engine, threads)
+                                    : Blocking{},
+        .packed = Loader(problem, packed, choice, true, wide.get()),
+        .streamed = Loader(problem, other(packed), choice, false, wide.get()),
+        .output = wide ? Output{.encoding = &c_encoding} : make_output(problem, packed, c_encoding),
+        .output_batch_bytes = wide ? 0 : problem.c.batch_stride * c_encoding.bits / 8,
+        .wide = wide.get()};
+  }
+
   Role packed;
+  std::unique_ptr<WideProduct> wide;
+  Problem problem;  ///< in elements of at most a word
   Encoding c_encoding;
   Job job;
   TaskQueue queue;
@@ -81,7 +88,8 @@ std::optional<std::string> host_gemm_refusal(const Problem& problem) {
     const FormatInfo& format = info(type.element);
     const bool odd_blocks = type.scaling == Scaling::block &&
                             ((type.block != 16 && type.block != 32) || info(type.scale).bits != 8);
-    if (format.bits > 32 || format.kind == Kind::power_of_two || odd_blocks) {
+    if ((format.bits > 32 && problem.convolution) || format.kind == Kind::power_of_two ||
+        odd_blocks) {
       return "the tuned kernel has no " + to_string(type);
     }
   }
@@ -121,6 +129,9 @@ void HostGemm::run(const Addresses& addresses) {
   }
   job.packed.bind(MatrixView(state_->problem, state_->packed, addresses));
   job.streamed.bind(MatrixView(state_->problem, other(state_->packed), addresses));
+  if (state_->wide) {
+    state_->wide->bind(addresses);
+  }
   job.output.data = static_cast<uint8_t*>(addresses[Slot::c]);
   if (plan.slices > 1 && !job.slice_sums) {
     job.slice_sums.emplace(TaskRunner::slice_sums_words(job));

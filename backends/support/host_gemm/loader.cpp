@@ -16,6 +16,7 @@ constexpr int max_per_word = 4;
 
 bool holds_words_of(const Type& type, Word word) {
   switch (word) {
+    case Word::half_f64:
     case Word::f32:
       return type.element == Format::f32;
     case Word::bf16:
@@ -100,14 +101,18 @@ bool is_one_piece(const Problem& problem, Role role) {
   return is_contiguous_along_k(problem, role) && padding >= 0 && padding * view.cell_bytes < 64;
 }
 
-Loader::Loader(const Problem& problem, Role role, const EngineChoice& choice, bool for_panel)
+Loader::Loader(const Problem& problem, Role role, const EngineChoice& choice, bool for_panel,
+               const WideProduct* wide)
     : view_(problem, role, {}),
+      role_(role),
+      gatherer_(wide != nullptr && wide->gathers(role) ? wide : nullptr),
       engine_(choice.engine),
       movers_(choice.movers),
       encoding_(encoding_of(view_.type.element)),
       per_word_(engine_->chunk_length / chunk_words),
       runs_across_(runs_across_lines(problem, role)),
-      holds_words_(view_.type.block == 0 && holds_words_of(view_.type, engine_->word)),
+      holds_words_(gatherer_ == nullptr && view_.type.block == 0 &&
+                   holds_words_of(view_.type, engine_->word)),
       shift_(engine_->word == Word::bf16 && !holds_words_ ? 16 : 0),
       chunk_bytes_(engine_->chunk_length * encoding_.bits / 8) {
   const int64_t strip_bytes = engine_->strip_lines * (view_.length * encoding_.bits / 8 + 64);
@@ -166,7 +171,7 @@ Lines Loader::lines_at(const Window& window) const {
 }
 
 Ahead Loader::later_strip(const Window& window, bool whole_k, bool one_panel) const {
-  if (runs_across_) {
+  if (runs_across_ || gatherer_ != nullptr) {
     return {};
   }
   const int64_t stride = view_.line_stride * view_.cell_bytes;
@@ -285,6 +290,10 @@ void Loader::copy_lines(const Window& window, uint32_t* to, int64_t stride) cons
 }
 
 void Loader::read_lines(const Window& window, uint32_t* to, int64_t stride) const {
+  if (gatherer_ != nullptr) {
+    gatherer_->read_lines(role_, window, to, stride);
+    return;
+  }
   if (runs_across_) {
     alignas(64) uint32_t across[chunk_words * max_lines_across];
     for (int64_t chunk = 0; chunk < window.chunks; ++chunk) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "backends/support/host_gemm/engine_choice.h"
+#include "backends/support/host_gemm/wide_product.h"
 #include "harness/gemm/matrix_view.h"
 
 namespace gemmbench::host_gemm {
@@ -30,12 +31,16 @@ class Loader {
   /// The most lines that one call reads from an operand that runs across its lines.
   static constexpr int max_lines_across = 64;
 
-  Loader(const Problem& problem, Role role, const EngineChoice& choice, bool for_panel);
+  /// `wide` is null, or what made `problem`.
+  Loader(const Problem& problem, Role role, const EngineChoice& choice, bool for_panel,
+         const WideProduct* wide);
 
   /// Takes the operand's buffers from a view of it.
   void bind(const MatrixView& view) { view_ = view; }
 
   bool runs_across() const { return runs_across_; }
+  /// Whether only `read_lines` can give its words.
+  bool is_gathered() const { return gatherer_ != nullptr; }
   /// Whether the stored codes are already the engine's elements.
   bool holds_words() const { return holds_words_; }
   /// The vector decoder for this operand, or null.
@@ -91,6 +96,8 @@ class Loader {
   const uint8_t* scale_codes(int64_t batch, int64_t line, int64_t at) const;
 
   MatrixView view_;
+  Role role_;
+  const WideProduct* gatherer_;  ///< null unless the words come from it
   const Engine* engine_;
   const Movers* movers_;
   Encoding encoding_;

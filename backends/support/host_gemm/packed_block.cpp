@@ -85,6 +85,10 @@ void PackedBlock::lay_out(const Window& window) {
 
 void PackedBlock::pack(const Loader& loader, const Window& window) {
   lay_out(window);
+  if (loader.is_gathered() && loader.runs_across()) {
+    pack_by_chunks(loader, window);
+    return;
+  }
   for (size_t index = 0; index < panels_.size();) {
     const Panel& panel = panels_[index];
     const PanelShape& shape = engine_->shapes[panel.shape];
@@ -111,6 +115,16 @@ const uint32_t* PackedBlock::arrange_for(const Loader& streamed, const Window& w
       can_arrange_ && streamed.takes_arranged_panel() &&
       streamed.decoder()->arrange(words_.data(), window.lines, chunks, arranged_.data());
   return is_done ? arranged_.data() : nullptr;
+}
+
+/// Goes across all panels with each chunk, so that memory is read in long runs.
+void PackedBlock::pack_by_chunks(const Loader& loader, const Window& window) {
+  for (int64_t chunk = 0; chunk < window.chunks; ++chunk) {
+    for (Panel panel : panels_) {
+      panel.words += chunk * engine_->chunk_size * engine_->shapes[panel.shape].lines;
+      pack_along(loader, {window.batch, window.line, window.lines, window.chunk + chunk, 1}, panel);
+    }
+  }
 }
 
 void PackedBlock::pack_across(const Loader& loader, const Window& window, const Panel& first) {

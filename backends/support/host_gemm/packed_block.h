@@ -42,6 +42,7 @@ class PackedBlock {
 
   Staged stage(const Loader& loader, const Window& piece, int64_t lines);
   void lay_out(const Window& window);
+  void pack_by_chunks(const Loader& loader, const Window& window);
   void pack_across(const Loader& loader, const Window& window, const Panel& first);
   void pack_along(const Loader& loader, const Window& window, const Panel& panel);
 

@@ -1,7 +1,7 @@
 #include "backends/support/host_gemm/task_runner.h"
 
 #include <algorithm>
-#include <bit>
+#include <cstring>
 #include <numeric>
 
 namespace gemmbench::host_gemm {
@@ -22,9 +22,10 @@ int64_t sums_rows(const Job& job) {
 }
 
 /// Kernels write whole vectors, even if they start in the middle of one.
-int64_t sums_stride(const Blocking& plan) {
-  return round_up(plan.block_lines, plan.sweeps ? sweep_width : chunk_words) +
-         (plan.block_lines > 8 ? chunk_words : 0);
+int64_t sums_stride(const Job& job) {
+  const int64_t words = job.plan.block_lines * job.choice.engine->sum_words;
+  return round_up(words, job.plan.sweeps ? sweep_width : chunk_words) +
+         (job.plan.block_lines > 4 ? chunk_words : 0);
 }
 
 /// Whole strips, and whole vectors once transposed.
@@ -44,10 +45,15 @@ int64_t added_lines(const Blocking& plan) {
 
 template <class Value, int Factor = 1>
 void add_words(const uint32_t* from, int64_t count, uint32_t* to) {
+  constexpr int words = sizeof(Value) / 4;
 #pragma omp simd
-  for (int64_t i = 0; i < count; ++i) {
-    to[i] = std::bit_cast<uint32_t>(std::bit_cast<Value>(to[i]) +
-                                    Factor * std::bit_cast<Value>(from[i]));
+  for (int64_t i = 0; i < count; i += words) {
+    Value sum;
+    Value addend;
+    std::memcpy(&sum, to + i, sizeof sum);
+    std::memcpy(&addend, from + i, sizeof addend);
+    sum += Factor * addend;
+    std::memcpy(to + i, &sum, sizeof sum);
   }
 }
 
@@ -61,7 +67,7 @@ TaskRunner::TaskRunner(const Job& job)
     : job_(&job),
       block_(job.choice, job.plan),
       band_lines_(lines_in_band(job)),
-      sums_stride_(sums_stride(job.plan)),
+      sums_stride_(sums_stride(job)),
       decoded_stride_(
           round_up(std::min(decoded_chunks, job.plan.block_chunks) * job.choice.engine->chunk_size,
                    chunk_words) +
@@ -138,9 +144,10 @@ void TaskRunner::run(int64_t task) {
 void TaskRunner::multiply_range(const Window& range, const Window& block, int64_t index) {
   const Blocking& plan = job_->plan;
   const bool writes_c = plan.slices == 1 && block.chunk + block.chunks == slice_end_;
-  // Whole strips stay apart from the rest, since their sums may go straight to C. Lines that are read
-  // across may share cells, so they stay in whole bands.
-  const int64_t rest = job_->streamed.runs_across() ? 0 : range.lines % job_->choice.engine->strip_lines;
+  // Whole strips stay apart from the rest, since their sums may go straight to C. Lines that are
+  // read across may share cells, so they stay in whole bands.
+  const int64_t rest =
+      job_->streamed.runs_across() ? 0 : range.lines % job_->choice.engine->strip_lines;
   const int64_t in_strips = range.lines - rest;
   Window band = range;
   for (int64_t line = 0; line < range.lines; line += band.lines) {
@@ -209,7 +216,7 @@ void TaskRunner::sweep(int64_t index, const Window& block) {
 }
 
 int64_t TaskRunner::slice_sums_words(const Job& job) {
-  return job.plan.tasks / job.plan.ranges * slice_rows(job) * sums_stride(job.plan);
+  return job.plan.tasks / job.plan.ranges * slice_rows(job) * sums_stride(job);
 }
 
 int64_t TaskRunner::bands_of_c(const Job& job) {
@@ -229,7 +236,9 @@ void TaskRunner::add_slices(int64_t index) {
   const Window block = block_at(index / bands);
   const int64_t line = index % bands * height;
   const Window band = {block.batch, line, std::min(height, plan.streamed_lines - line)};
-  const auto add = job_->output.encoding->is_float ? add_words<float> : add_words<uint32_t>;
+  const auto add_floats =
+      job_->choice.engine->sum_words == 2 ? add_words<double> : add_words<float>;
+  const auto add = job_->output.encoding->is_float ? add_floats : add_words<uint32_t>;
   const int64_t words = band.lines * sums_stride_;
   const int64_t slice_words = slice_sums_words(*job_) / plan.slices;
   const uint32_t* first = slice_sums(index / bands, line).data;
@@ -388,7 +397,7 @@ void TaskRunner::multiply_panels(Tile& tile, int64_t first_chunk, const TileKern
   for (const PackedBlock::Panel& panel : block_.panels()) {
     const PanelShape& shape = engine.shapes[panel.shape];
     tile.panel = panel.words + first_chunk * engine.chunk_size * shape.lines;
-    tile.sums = sums + panel.first_line;
+    tile.sums = sums + panel.first_line * engine.sum_words;
     tile.offsets = takes_offsets ? offsets_.data() + panel.first_line : nullptr;
     if (amx) {
       tile.ahead.lines = std::min(share, unasked);
@@ -413,6 +422,10 @@ void TaskRunner::multiply_panels(Tile& tile, int64_t first_chunk, const TileKern
 }
 
 void TaskRunner::write_band(const Window& band, const Window& block, const Sums& sums) {
+  if (job_->wide != nullptr) {
+    job_->wide->write(band, block, sums.data, sums.stride);
+    return;
+  }
   const Movers& movers = *job_->choice.movers;
   alignas(64) float band_scales[band_lines];
   alignas(64) float block_scales[max_run];

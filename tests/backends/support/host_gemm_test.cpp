@@ -139,6 +139,9 @@ Value pick(std::mt19937& random, std::initializer_list<Value> values) {
 }
 
 std::string random_types(std::mt19937& random) {
+  if (random() % 16 == 0) {
+    return "f64";
+  }
   if (random() % 4 == 0) {
     const auto integer = [&] { return pick(random, {"i8", "i8", "u8", "u8", "i16", "i32"}); };
     return fmt::format("{},{},i32", integer(), integer());
@@ -155,7 +158,7 @@ std::string random_types(std::mt19937& random) {
       pick(random, {"f32", "f32", "f32", "f32", "bf16", "f16", "e4m3fn", "e5m2fnuz"}));
 }
 
-Problem random_problem(std::mt19937& random, int least_k = 0) {
+Problem random_problem(std::mt19937& random, int least_k = 0, const char* types = nullptr) {
   const auto size = [&](std::initializer_list<int> limits) {
     return 1 + random() % pick(random, limits);
   };
@@ -163,7 +166,8 @@ Problem random_problem(std::mt19937& random, int least_k = 0) {
       "batch={},m={},n={},k={},types={},layout={},c_layout={},alpha={},beta={},a_packing={},"
       "b_packing={}",
       size({1, 1, 1, 3}), size({1, 4, 20, 70}), size({1, 4, 20, 70}),
-      least_k + (random() % 2 == 0 ? size({3, 40, 200}) : 64 * size({3})), random_types(random),
+      least_k + (random() % 2 == 0 ? size({3, 40, 200}) : 64 * size({3})),
+      types != nullptr ? types : random_types(random),
       pick(random, {"nt", "nt", "nt", "nn", "tn", "tt"}), pick(random, {"n", "n", "t"}),
       pick(random, {1, 1, -2}), pick(random, {0, 0, 1, -3}), pick(random, {"k", "k", "k", "mn"}),
       pick(random, {"k", "k", "k", "mn"})));
@@ -223,7 +227,8 @@ TEST_P(EachInstructionSet, ProblemsOfSeveralBlocksAreExact) {
                            "m=2,n=1100,k=600,types=f16,layout=nn",
                            "m=9,n=13,k=70001,types=i8",
                            "m=28,n=40,k=2203,types=i8",
-"m=51,n=45,k=9,types=mxfp6_e2m3,layout=tn,b_packing=mn",
+                           "m=70,n=300,k=1100,types=f64,layout=nn",
+                           "m=51,n=45,k=9,types=mxfp6_e2m3,layout=tn,b_packing=mn",
                            "m=1,n=1000,k=96,types=bf16,mxfp4",
                            "m=2,n=333,k=2880,types=mxfp8",
                            "m=1,n=215,k=1001,types=bf16,e5m2",
@@ -251,7 +256,7 @@ TEST_P(EachInstructionSet, ProblemsOfSeveralBlocksAreExact) {
 }
 
 void expect_to_keep_contract(const Problem& problem, uint64_t seed) {
-  HostGemm gemm(problem, 2);
+  HostGemm gemm(problem, 1 + seed % 4);
   const Verdict verdict = testing::verify(problem, gemm.contract(),
                                           [&](const Addresses& addresses) { gemm.run(addresses); },
                                           {.seed = seed, .repeat = 1});
@@ -262,6 +267,20 @@ void expect_to_keep_contract(const Problem& problem, uint64_t seed) {
 TEST_P(EachInstructionSet, RandomProblemsKeepTheirContract) {
   for (int trial = 0; trial < 60; ++trial) {
     const Problem problem = random_problem(random_);
+    expect_to_keep_contract(problem, random_());
+  }
+}
+
+TEST_P(EachInstructionSet, WideProblemsKeepTheirContract) {
+  for (int trial = 0; trial < 90; ++trial) {
+    Problem problem = random_problem(random_, trial % 15 == 0 ? 4096 : 0,
+                                     std::array{"f64", "c32", "c64"}[trial / 30]);
+    if (info(problem.a.type.element).is_complex()) {
+      problem.a.conjugate = random_() % 2 == 0;
+      problem.b.conjugate = random_() % 2 == 0;
+      problem.alpha *= std::complex<double>(1, random_() % 2);
+      problem.beta *= std::complex<double>(1, random_() % 2);
+    }
     expect_to_keep_contract(problem, random_());
   }
 }
@@ -363,9 +382,9 @@ TEST(HostGemm, SlicesKOnlyWhereThreadsWouldRepeatMuchPacking) {
   EXPECT_THAT(plan("m=1,n=24576,k=3072,layout=nn"), HasSubstr("B swept"));
 }
 
-TEST(HostGemm, RefusesWideTypesByName) {
-  const Problem problem = problem_of("m=4,n=4,k=4,types=c32");
-  EXPECT_THAT(host_gemm_refusal(problem).value_or(""), HasSubstr("c32"));
+TEST(HostGemm, RefusesTypesThatItLacksByName) {
+  const Problem problem = problem_of("m=4,n=4,k=4,types=i4");
+  EXPECT_THAT(host_gemm_refusal(problem).value_or(""), HasSubstr("i4"));
   EXPECT_THROW(HostGemm(problem, 1), Unsupported);
   EXPECT_EQ(host_peak_flops(problem, 1), 0);
   EXPECT_GT(host_peak_flops(problem_of("m=4,n=4,k=4"), 1), 0);

@@ -20,6 +20,12 @@ struct Arithmetic {
   static constexpr bool offsets_strip = false;
 };
 
+struct F64 : Arithmetic<Word::half_f64, Vector<double, lanes / 2>, 1> {
+  static Sum add_products(Sum sum, Words strip, Words panel) {
+    return sum + as<Sum>(strip) * as<Sum>(panel);
+  }
+};
+
 struct F32 : Arithmetic<Word::f32, Floats, 1> {
   static Sum add_products(Sum sum, Words strip, Words panel) {
     return sum + as<Floats>(strip) * as<Floats>(panel);

@@ -27,6 +27,20 @@ constexpr PanelShape shapes[] = {
 #endif
 };
 
+/// A group holds whole numbers.
+template <>
+constexpr PanelShape shapes<F64>[] = {
+    shape<F64, lanes, 1>, shape<F64, lanes, 2>,
+#if defined(__AVX512F__)
+    shape<F64, 16, 4>,    shape<F64, 8, 4>,     shape<F64, 4, 3>,
+    shape<F64, 2, 2>,     shape<F64, 2, 3>,     shape<F64, 2, 4>,
+#elif defined(__AVX2__)
+    shape<F64, 4, 2>, shape<F64, 2, 2>,
+#else
+    shape<F64, 2, 2>,
+#endif
+};
+
 template <class Math, class Strip>
 constexpr Decoder make_decoder() {
   Decoder decoder{Strip::stored, Strip::table, decode_lines<Strip>, decode_lines<Strip>, {}};
@@ -57,23 +71,28 @@ double spin(int64_t rounds) {
       make_opaque(sum);
     }
   }
-  return 2.0 * rounds * chains * lanes * Math::per_word;
+  return 2.0 * rounds * chains * lanes * Math::per_word / lane_words<typename Math::Sum>;
 }
 
 template <class Math, class... Readers>
 constexpr Engine make_engine(const char* name) {
-  return {.name = name,
-          .word = Math::word,
-          .chunk_length = chunk_words * Math::per_word,
-          .chunk_size = chunk_words,
-          .strip_lines = strip_lines,
-          .offsets_strip = Math::offsets_strip,
-          .shapes = shapes<Math>,
-          .shape_count = sizeof shapes<Math> / sizeof(PanelShape),
-          .decoders = decoders<Math, Readers...>,
-          .decoder_count = sizeof...(Readers),
-          .spin = spin<Math>,
-          .sweep = sweep_rows<VectorPatch<Math>>};
+  constexpr int sum_words = lane_words<typename Math::Sum>;
+  Engine engine = {.name = name,
+                   .word = Math::word,
+                   .chunk_length = chunk_words * Math::per_word,
+                   .chunk_size = chunk_words,
+                   .strip_lines = strip_lines,
+                   .sum_words = sum_words,
+                   .offsets_strip = Math::offsets_strip,
+                   .shapes = shapes<Math>,
+                   .shape_count = sizeof shapes<Math> / sizeof(PanelShape),
+                   .decoders = decoders<Math, Readers...>,
+                   .decoder_count = sizeof...(Readers),
+                   .spin = spin<Math>};
+  if constexpr (sum_words == 1) {
+    engine.sweep = sweep_rows<VectorPatch<Math>>;
+  }
+  return engine;
 }
 
 }  // namespace

@@ -61,11 +61,11 @@ class Prefetcher {
   Ahead ahead_;
 };
 
-/// Adds up each `Group` neighbouring lanes, and writes the results.
+/// Adds up the lanes in each `Group` neighbouring words, and writes the results.
 template <int Group, int Vectors, class Sum>
 [[gnu::always_inline]] inline void write_sums(const Sum (&sums)[Vectors], bool accumulates,
                                               uint32_t* to) {
-  if constexpr (Group == 1) {
+  if constexpr (Group == lane_words<Sum>) {
 #pragma GCC unroll 4
     for (int v = 0; v < Vectors; ++v) {
       store(to + v * lanes, accumulates ? sums[v] + load<Sum>(to + v * lanes) : sums[v]);
@@ -113,10 +113,10 @@ template <int Group, int Vectors>
 }
 
 /// Asks early for the sums that the end of a kernel needs: they may have left L2.
-template <int Lines>
+template <int Width>
 void prefetch_sums(const Tile& tile) {
   for (int line = 0; line < strip_lines; ++line) {
-    for (int word = 0; word < Lines; word += chunk_words) {
+    for (int word = 0; word < Width; word += chunk_words) {
       __builtin_prefetch(tile.sums + line * tile.sums_stride + word, 1, 2);
     }
   }
@@ -147,7 +147,7 @@ void multiply_tile(const Tile& tile) {
   constexpr int steps_per_chunk = chunk_words / Group;
   const WordReader<Group> strip(tile.strip);
   Prefetcher prefetcher(tile);
-  prefetch_sums<Vectors * lanes / Group>(tile);
+  prefetch_sums<Vectors * lanes / Group * lane_words<typename Math::Sum>>(tile);
   typename Math::Sum sums[strip_lines][Vectors] = {};
   if constexpr (Math::offsets_strip) {
     if (tile.offsets != nullptr) {

@@ -105,6 +105,10 @@ Words widen(const void* from) {
 #endif
 }
 
+/// The words in a lane of a vector.
+template <class Value>
+constexpr int lane_words = sizeof(Value{}[0]) / 4;
+
 /// Lane i of the result is lane `Pick::at(i)` of `a` followed by `b`.
 template <class Pick, class Value, int... Lane>
 Value shuffle(Value a, Value b, std::integer_sequence<int, Lane...> /*lanes*/) {
@@ -112,7 +116,7 @@ Value shuffle(Value a, Value b, std::integer_sequence<int, Lane...> /*lanes*/) {
 }
 template <class Pick, class Value>
 Value shuffle(Value a, Value b) {
-  return shuffle<Pick>(a, b, std::make_integer_sequence<int, lanes>{});
+  return shuffle<Pick>(a, b, std::make_integer_sequence<int, lanes / lane_words<Value>>{});
 }
 
 template <int First>
