@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "harness/gemm/format.h"
+#include "harness/gemm/multiples.h"
 
 namespace gemmbench::aie {
 
@@ -63,15 +64,5 @@ constexpr double watchdog_s = 2;
 /// The array that a toolchain or the driver calls `target`; npu2 if that is empty. Throws an
 /// InputError for an unknown name.
 const Array& find_array(std::string_view target);
-
-constexpr int64_t ceil_div(int64_t value, int64_t step) {
-  return value / step + (value % step != 0 ? 1 : 0);
-}
-constexpr int64_t round_up(int64_t value, int64_t step) {
-  return ceil_div(value, step) * step;
-}
-constexpr int64_t round_down(int64_t value, int64_t step) {
-  return value / step * step;
-}
 
 }  // namespace gemmbench::aie

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "harness/gemm/errors.h"
+#include "harness/gemm/multiples.h"
 
 namespace gemmbench {
 namespace {
@@ -16,10 +17,6 @@ constexpr std::array roles = {Role::a, Role::b, Role::c};
 
 char letter(Role role) {
   return "ABC"[static_cast<int>(role)];
-}
-
-int64_t ceil_div(int64_t value, int64_t by) {
-  return value / by + (value % by != 0 ? 1 : 0);
 }
 
 struct Axis {

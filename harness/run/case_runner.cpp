@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "backends/support/stopwatch.h"
+#include "harness/gemm/outcome.h"
 #include "harness/gemm/result_columns.h"
 #include "harness/run/explanation.h"
 #include "harness/run/kept_answers.h"
@@ -32,8 +33,7 @@ Status status_of(const std::exception& error, Stage stage) {
 
 /// Fails a case that has passed so far, if it breaks a budget.
 bool is_over_budget(const Budgets& budgets, Result& result) {
-  const bool has_passed = result.status == Status::pass || result.status == Status::compiled;
-  if (const auto overrun = has_passed ? find_overrun(budgets, result) : std::nullopt) {
+  if (const auto overrun = is_good(result.status) ? find_overrun(budgets, result) : std::nullopt) {
     result.status = Status::over_budget;
     result.message = *overrun;
   }

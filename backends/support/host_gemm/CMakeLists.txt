@@ -1,7 +1,8 @@
 gemmbench_library(
   host_gemm
-  SOURCES blocking.cpp engine_choice.cpp host_gemm.cpp loader.cpp packed_block.cpp task_cost.cpp task_runner.cpp
-          value_tables.cpp wide_product.cpp
+  SOURCES band_multiplier.cpp blocking.cpp engine_choice.cpp host_gemm.cpp loader.cpp
+          output_band.cpp packed_block.cpp task_cost.cpp task_runner.cpp value_tables.cpp
+          wide_product.cpp
   LINK gemmbench_gemm)
 
 gemmbench_hot_sources(SOURCES wide_product.cpp)

@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "backends/support/host_gemm/engine.h"
+#include "harness/gemm/multiples.h"
 #include "harness/gemm/problem.h"
 
 namespace gemmbench::host_gemm {
@@ -14,13 +15,6 @@ namespace gemmbench::host_gemm {
 /// Streamed lines go to C at most this many at a time: whole strips, and whole vectors once
 /// transposed.
 constexpr int band_lines = 48;
-
-constexpr int64_t ceil_div(int64_t a, int64_t b) {
-  return (a + b - 1) / b;
-}
-constexpr int64_t round_up(int64_t a, int64_t b) {
-  return ceil_div(a, b) * b;
-}
 
 /// A task is one block of the packed operand times one range of the streamed one, over one slice of
 /// K. Most problems have a single slice.
