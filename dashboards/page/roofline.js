@@ -118,7 +118,7 @@ function rooflineCard(device) {
     options: rooflineOptions(datasets),
   });
   const meaning = measured
-    ? "line: the roofline that the run measured"
+    ? "line: the roofline that the backend gave"
     : "dashed: the best rates reached here, not the device's limits";
   return el("div.card.padded", {}, el("h3", {}, device[0].where, el("small", {}, meaning)), chart);
 }

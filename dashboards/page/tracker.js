@@ -24,7 +24,7 @@ function trackerCell(kernels, metric) {
     roof &&
       el(
         "span.roof",
-        { title: "Share of the device's measured roofline" },
+        { title: "Share of the device's roofline" },
         meter(roof / 100),
         formatPercent(roof / 100),
       ),

@@ -30,6 +30,12 @@ OTHER_SHAPES = [
     "577x4096x1024",
     "100x1000x333",
     "48x48x50000",
+    "64x32x32x32",
+    # The kernel was not tuned to these.
+    "729x1152x3456,layout=nn",
+    "49x2048x512",
+    "8x256x256x80",
+    "12x7168x2048",
 ]
 
 

@@ -10,7 +10,8 @@ ODD_SHAPE = ["--shape", "2x19x67x96"]
 
 
 def test_the_default_kernel_falls_back_to_the_reference(gemmbench):
-    outcome = gemmbench("--case", "shape=8x8x8,types=f32", "--case", "shape=8x8x8,types=c64")
+    convolution = "conv=fwd,conv_input=1x2x5x5,conv_filter=3x3x3,types=f64"
+    outcome = gemmbench("--case", "shape=8x8x8,types=c64", "--case", convolution)
     assert [(case["kernel"], case["status"]) for case in outcome.cases] == [
         ("tuned", "pass"),
         ("reference", "pass"),

@@ -44,4 +44,4 @@ def test_what_a_library_refuses_falls_back_by_default(gemmbench):
         assert reason in case["message"]
     for case in gemmbench(*cases).cases:
         assert case["status"] == "pass"
-        assert case["kernel"] in ("tuned", "reference")
+        assert case["kernel"] == "tuned"

@@ -166,9 +166,6 @@ void BandRunner::store(const uint32_t* sums, int64_t rows, int64_t row_stride, i
   const int64_t width = plan_->panels.size;
   const int64_t lines = plan_->panels.count(panel % plan_->panels.parts);
   Output to{.encoding = &encoding_,
-            .takes_sums_as_they_are = bytes == 4,
-            .alpha = 1,
-            .integer_alpha = 1,
             .data = static_cast<uint8_t*>(addresses_[Slot::c]) +
                     (start + first_line(panel) * line_stride) * bytes,
             .row_stride = (line_stride == 1 ? row_stride : line_stride) * bytes,

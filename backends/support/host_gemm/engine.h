@@ -182,10 +182,9 @@ struct Run {
 /// Sums on their way to C: C = alpha * row scale * column scale * sum + beta * C.
 struct Output {
   const Encoding* encoding;
-  bool takes_sums_as_they_are;
-  float alpha;
+  float alpha = 1;
   float beta;
-  uint32_t integer_alpha;
+  uint32_t integer_alpha = 1;
   uint32_t integer_beta;
   uint8_t* data;
   int64_t row_stride;  ///< in bytes

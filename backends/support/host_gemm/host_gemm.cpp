@@ -29,6 +29,13 @@ bool scales_lines(const Type& type) {
   return type.is_scaled() && type.scaling != Scaling::block;
 }
 
+bool takes_sums_as_they_are(const Problem& problem, Role packed) {
+  const Operand& c = problem.c;
+  return info(c.type.element).bits == 32 &&
+         (packed == Role::b ? c.col_stride : c.row_stride) == 1 && problem.alpha == 1.0 &&
+         problem.beta == 0.0 && !scales_lines(problem.a.type) && !scales_lines(problem.b.type);
+}
+
 /// C with the streamed lines as its rows.
 Output make_output(const Problem& problem, Role packed, const Encoding& encoding) {
   const Operand& c = problem.c;
@@ -37,8 +44,6 @@ Output make_output(const Problem& problem, Role packed, const Encoding& encoding
     return encoding.is_float ? 0 : static_cast<uint32_t>(static_cast<int64_t>(factor.real()));
   };
   return {.encoding = &encoding,
-          .takes_sums_as_they_are = bytes == 4 && problem.alpha == 1.0 && problem.beta == 0.0 &&
-                                    !scales_lines(problem.a.type) && !scales_lines(problem.b.type),
           .alpha = static_cast<float>(problem.alpha.real()),
           .beta = static_cast<float>(problem.beta.real()),
           .integer_alpha = wrapped(problem.alpha),
@@ -67,6 +72,7 @@ struct HostGemm::State {
         .streamed = Loader(problem, other(packed), choice, false, wide.get()),
         .output = wide ? Output{.encoding = &c_encoding} : make_output(problem, packed, c_encoding),
         .output_batch_bytes = wide ? 0 : problem.c.batch_stride * c_encoding.bits / 8,
+        .c_takes_sums = takes_sums_as_they_are(problem, packed),
         .wide = wide.get()};
   }
 

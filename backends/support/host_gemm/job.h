@@ -17,6 +17,7 @@ struct Job {
   /// All of C, with the streamed lines as its rows.
   Output output;
   int64_t output_batch_bytes;
+  bool c_takes_sums;        ///< as they are, in the order of a tile
   const WideProduct* wide;  ///< if not null, it writes C
   /// With several slices of K, tasks leave their sums here: [slice][batch][block][streamed line].
   std::optional<WordBuffer> slice_sums;

@@ -209,7 +209,7 @@ void TaskRunner::add_slices(int64_t index) {
 Sums TaskRunner::place_sums(const Window& band, const Window& block, int64_t scratch_row) const {
   const Engine& engine = *job_->choice.engine;
   const Output& c = job_->output;
-  if (c.takes_sums_as_they_are && c.col_stride == 4 && band.lines % engine.strip_lines == 0 &&
+  if (job_->c_takes_sums && band.lines % engine.strip_lines == 0 &&
       multiplier_.fills_whole_vectors()) {
     return {reinterpret_cast<uint32_t*>(corner_of_c(*job_, band, block)), c.row_stride / 4, true};
   }
