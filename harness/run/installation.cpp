@@ -57,7 +57,10 @@ fs::path find_module(const std::string& backend) {
   }
   const std::vector<std::string> names = installed_backends();
   if (std::ranges::count(names, to_lower(backend)) == 0) {
-    throw InputError(unknown_name("backend", backend, names));
+    throw InputError(fmt::format(
+        "no backend '{}' in this installation, which has {}. A build leaves out the backends that "
+        "are switched off or lack a package: see GEMMBENCH_BACKEND_<NAME> in installing.md",
+        backend, names.empty() ? "none" : fmt::to_string(fmt::join(names, ", "))));
   }
   return module_dir() / (to_lower(backend) + ".so");
 }

@@ -3,6 +3,7 @@
 import csv
 import json
 import shlex
+import shutil
 import signal
 import subprocess
 
@@ -38,7 +39,7 @@ def test_whole_catalogues_pass_on_the_cpu(gemmbench, catalog):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("--backend cpo --shape 4x4x4", "did you mean 'cpu'"),
+        ("--backend cpo --shape 4x4x4", "no backend 'cpo'"),
         ("--catalog gemna", "did you mean 'gemma'"),
         ("--shape 4x4x4 --kernel tunde", "did you mean 'tuned'"),
         ("--shape 4x4x4 --types bf17", "did you mean 'bf16'"),
@@ -58,6 +59,17 @@ def test_bad_input_is_refused_before_any_case(gemmbench, arguments, message):
     outcome = gemmbench.exactly(*arguments.split())
     assert (outcome.status, outcome.stdout) == (2, "")
     assert message in outcome.stderr
+
+
+def test_a_backend_that_was_left_out_is_not_taken_for_a_slip(gemmbench, build, tmp_path):
+    (modules := tmp_path / "lib/gemmbench").mkdir(parents=True)
+    for name in ["cpu", "xe"]:
+        (modules / f"{name}.so").touch()
+    (tmp_path / "bin").mkdir()
+    gemmbench.path = shutil.copy(build / "bin/gemmbench", tmp_path / "bin")
+    outcome = gemmbench("--backend", "aie", "--shape", "4x4x4")
+    assert outcome.status == 2 and "did you mean" not in outcome.stderr
+    assert "which has cpu, xe. A build leaves out" in outcome.stderr
 
 
 def test_too_large_a_case_fails_alone(gemmbench):
