@@ -35,7 +35,7 @@ std::vector<std::string> run_list(const Plan& plan, std::string_view key) {
 /// worker.
 class Conversation {
  public:
-  Conversation(ProcessSpec spec, double patience_s) : patience_s_(patience_s) {
+  Conversation(ProcessSpec spec, double timeout_s) : timeout_s_(timeout_s) {
     std::array<int, 2> ends{};
     checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "socketpair");
     socket_ = FileDescriptor(ends[0]);
@@ -53,14 +53,7 @@ class Conversation {
   /// Its next line, or nothing if it has stopped talking. Throws Unsupported if it declines.
   std::optional<std::string> listen(std::string_view awaited) {
     while (heard_.find('\n') == std::string::npos && heard_.size() < longest_line) {
-      const std::optional<ProcessEnd> end = process_->wait({.seconds = patience_s_}, socket_.get());
-      if (end && end->cause == ProcessEnd::Cause::timed_out) {
-        pass_on_output();
-        throw TimedOut(fmt::format(
-            "the command did not write {} and a newline to descriptor 3 in {} (--timeout){}{}",
-            awaited, format_seconds(patience_s_),
-            last_printed_.empty() ? "" : "; it last printed: ", last_printed_));
-      }
+      await(awaited);
       std::array<char, longest_line> block{};
       const ssize_t count = recv(socket_.get(), block.data(), block.size(), MSG_DONTWAIT);
       if (count <= 0) {
@@ -94,16 +87,35 @@ class Conversation {
   }
 
  private:
-  /// For --verbose. What a failing command printed last is usually why it failed.
-  void pass_on_output() {
+  /// Waits for the command to write or end. The only deadline is the supervisor's, which quotes the
+  /// worker's last line. So long before it comes, that line says what is awaited.
+  void await(std::string_view awaited) {
+    const Stopwatch waited;
+    bool has_said = false;
+    const auto say_if_late = [&] {
+      const bool is_late = timeout_s_ > 0 && waited.seconds() > timeout_s_ / 10;
+      if (is_late && (pass_on_output() || !has_said)) {
+        fmt::print(stderr, "\nthe command has not written {} and a newline to descriptor 3{}{}\n",
+                   awaited, last_printed_.empty() ? "" : "; it last printed: ", last_printed_);
+        has_said = true;
+      }
+      return false;
+    };
+    process_->wait({.cancelled = say_if_late}, socket_.get());
+  }
+
+  /// For --verbose. What a failing command printed last is usually why it failed. False if it has
+  /// printed nothing since the last call.
+  bool pass_on_output() {
     const std::string output = process_->take_output();
     std::fwrite(output.data(), 1, output.size(), stderr);
     if (const std::string_view text = trim(output); !text.empty()) {
       last_printed_ = text.substr(text.find_last_of('\n') + 1, longest_quote);
     }
+    return !output.empty();
   }
 
-  double patience_s_;
+  double timeout_s_;
   FileDescriptor socket_;
   std::unique_ptr<ChildProcess> process_;
   std::string heard_;
@@ -135,8 +147,7 @@ class CommandProgram : public Program {
       : problem_(problem),
         spec_{.command = run_list(plan, "command"), .environment = run_list(plan, "environment")},
         files_(files),
-        // A little short of the stage's deadline, which could not say what the command printed.
-        patience_s_(0.9 * timeout_s) {
+        timeout_s_(timeout_s) {
     start();
   }
 
@@ -149,7 +160,7 @@ class CommandProgram : public Program {
 
  private:
   void start() {
-    conversation_ = std::make_unique<Conversation>(spec_, patience_s_);
+    conversation_ = std::make_unique<Conversation>(spec_, timeout_s_);
     const std::optional<std::string> greeting = conversation_->listen("'ready'");
     if (!greeting) {
       conversation_->fail("'ready'");
@@ -180,7 +191,7 @@ class CommandProgram : public Program {
   Problem problem_;
   ProcessSpec spec_;
   const SharedFiles& files_;
-  double patience_s_;
+  double timeout_s_;
   std::unique_ptr<Conversation> conversation_;
   bool has_answered_ = false;
 };

@@ -18,7 +18,7 @@ namespace {
 /// How long a worker may take to exit once its channel has closed.
 constexpr double exit_grace_s = 5;
 
-/// What a dying process printed last is usually why it died.
+/// What a process printed last is usually why it died or hangs.
 std::string last_line(std::string_view output) {
   constexpr size_t longest = 300;
   output = trim(output);
@@ -111,7 +111,8 @@ WorkerLost WorkerProcess::lost(const ProcessEnd& end) {
   const std::string said = last_line(take_output());
   if (end.cause == ProcessEnd::Cause::timed_out) {
     return {Status::timeout,
-            fmt::format("no answer in {:g} s (--timeout)", setup_.settings.options.timeout_s)};
+            fmt::format("no answer in {:g} s (--timeout){}{}", setup_.settings.options.timeout_s,
+                        said.empty() ? "" : ": ", said)};
   }
   // The out-of-memory killer may get there before our own limit does.
   const bool too_large = end.cause == ProcessEnd::Cause::out_of_memory ||

@@ -108,6 +108,11 @@ def test_a_command_that_greets_on_the_wrong_descriptor_is_told_so(run):
     assert "descriptor 3" in case["message"] and "it last printed: ready" in case["message"]
 
 
+def test_a_command_that_is_silent_for_long_is_waited_for(run):
+    outcome = run("--timeout", 10, "--until", "check", "--verbose", start="time.sleep(2)")
+    assert outcome.status == 0 and outcome.stderr.count("has not written 'ready'") == 1
+
+
 def test_what_a_command_prints_does_not_disturb_it(run):
     outcome = run(
         "--verbose", "--until", "check", before_answer="print('chat' * 50000, flush=True)"
