@@ -10,6 +10,7 @@
 #include "harness/gemm/errors.h"
 #include "harness/gemm/outcome.h"
 #include "harness/run/installation.h"
+#include "harness/run/interrupt.h"
 #include "reports/exporter/push.h"
 #include "reports/history/history.h"
 #include "reports/output.h"
@@ -55,7 +56,8 @@ void check_destinations(const Destinations& to) {
   }
 }
 
-std::vector<std::string> deliver(const Destinations& to, const Run& run) {
+std::vector<std::string> deliver(const Destinations& to, const Run& run,
+                                 const std::string& interrupt_note) {
   std::vector<std::string> failures;
   const auto attempt = [&](const auto& write) {
     try {
@@ -67,10 +69,14 @@ std::vector<std::string> deliver(const Destinations& to, const Run& run) {
   for (const std::string& output : to.outputs) {
     attempt([&] { write_output(output, run); });
   }
-  if (missing_cases(run) > 0) {
-    if (!to.history.empty() || !to.push.empty()) {
-      print_note("the run is not whole, so it goes to neither --history nor --push");
-    }
+  if (to.history.empty() && to.push.empty()) {
+    return failures;
+  }
+  // Another writer's lock, or a silent gateway, can hold us for minutes.
+  const ExitOnInterrupt impatient(interrupt_note);
+  if (missing_cases(run) > 0 || interrupting_signal() != 0) {
+    print_note(fmt::format("the run {}, so it goes to neither --history nor --push",
+                           missing_cases(run) > 0 ? "is not whole" : "was interrupted"));
     return failures;
   }
   if (!to.history.empty()) {

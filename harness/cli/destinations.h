@@ -26,7 +26,9 @@ void refuse_to_replace(const std::vector<std::string>& inputs, std::string_view 
                        const std::vector<std::string>& outputs);
 
 /// Tries every destination even if one fails, and returns the failures. The history and the
-/// Pushgateway get only a whole run: to them, a case that is not there has vanished.
-std::vector<std::string> deliver(const Destinations& to, const Run& run);
+/// Pushgateway get only a whole run: to them, a case that is not there has vanished. An
+/// interrupt while either is awaited ends the process with `interrupt_note`.
+std::vector<std::string> deliver(const Destinations& to, const Run& run,
+                                 const std::string& interrupt_note = "interrupted");
 
 }  // namespace gemmbench

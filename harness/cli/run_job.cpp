@@ -29,8 +29,13 @@
 namespace gemmbench {
 namespace {
 
+std::string interrupt_note(const RunJournal& journal) {
+  const std::string advice = journal.advice();
+  return "interrupted" + (advice.empty() ? "" : ": " + advice);
+}
+
 void write_outputs(const Destinations& to, const Run& run, const RunJournal& journal) {
-  std::vector<std::string> failures = deliver(to, run);
+  std::vector<std::string> failures = deliver(to, run, interrupt_note(journal));
   // A reader that has closed its pipe has lost nothing, but a file has.
   if (std::ferror(stdout) != 0 && lseek(STDOUT_FILENO, 0, SEEK_CUR) >= 0) {
     failures.emplace_back("cannot write the table to standard output: is its disk full?");
@@ -44,9 +49,8 @@ void write_outputs(const Destinations& to, const Run& run, const RunJournal& jou
 }
 
 void close_run(const Run& run, RunJournal& journal, const KnownFailures& known) {
-  if (missing_cases(run) > 0) {
-    const std::string advice = journal.advice();
-    print_note("interrupted" + (advice.empty() ? "" : ": " + advice));
+  if (missing_cases(run) > 0 || interrupting_signal() != 0) {
+    print_note(interrupt_note(journal));
     return;
   }
   journal.finish();
@@ -127,6 +131,7 @@ class Job {
     }
     std::vector<Result> planned_results;
     for (Case& planned : cases) {
+      throw_if_interrupted();
       planned.result.rerun = rerun_of(planned);
       mark_series(run_.info, options_.settings.options, planned.result);
       planned_results.push_back(planned.result);
@@ -208,7 +213,12 @@ Run run_job(const CommandLine& line, RunOptions options, std::span<const Workloa
   if (options.settings.backends.empty()) {
     options.settings.backends = {default_backend};
   }
-  return Job(line, std::move(options), workloads).run();
+  try {
+    return Job(line, std::move(options), workloads).run();
+  } catch (const Interrupted&) {
+    print_note("interrupted while planning, before any case ran; no output is written");
+    throw;
+  }
 }
 
 int exit_status(const Run& run) {

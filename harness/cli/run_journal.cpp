@@ -7,6 +7,7 @@
 #include "harness/gemm/hash.h"
 #include "harness/kernels/compiler.h"
 #include "harness/run/installation.h"
+#include "harness/run/interrupt.h"
 #include "harness/run/protocol.h"
 
 namespace gemmbench {
@@ -90,6 +91,7 @@ RunJournal::RunJournal(RunOptions& options, std::span<const Workload> workloads,
 void RunJournal::restore(std::span<Case> cases) {
   size_t restored = 0;
   for (Case& planned : cases) {
+    throw_if_interrupted();
     // What planning settles costs nothing to find again.
     std::string key = planned.settled ? "" : case_key(planned, compiles_);
     if (const Result* finished = journal_.find(key)) {

@@ -123,6 +123,7 @@ CompilePhase::TaskKey CompilePhase::key_of(const Case& planned, size_t job) cons
 void CompilePhase::add_tasks(std::span<const Case> cases) {
   std::map<std::vector<std::string>, std::string> versions = {{{}, ""}};
   for (const Case& planned : cases) {
+    throw_if_interrupted();
     for (size_t i = 0; i < planned.jobs.size() && !planned.settled; ++i) {
       const auto [entry, is_new] = task_of_.try_emplace(key_of(planned, i), tasks_.size());
       const auto& [job, is_bundled] = entry->first;
@@ -233,9 +234,7 @@ void CompilePhase::run(std::span<Case> cases, const Progress& progress) {
     return;
   }
   run_tasks(progress);
-  if (interrupting_signal() != 0) {
-    throw Interrupted();
-  }
+  throw_if_interrupted();
   // That is no verdict on a kernel, and must not be recorded as one.
   if (disk_is_full_) {
     throw InputError(

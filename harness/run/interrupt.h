@@ -1,6 +1,7 @@
 #pragma once
 
 #include <stdexcept>
+#include <string>
 
 namespace gemmbench {
 
@@ -14,5 +15,21 @@ void catch_interrupts();
 
 /// The signal that was noted, or 0.
 int interrupting_signal();
+
+/// For loops that grow with the number of cases, and wait for nothing.
+void throw_if_interrupted();
+
+/// While one exists, a signal that would be noted prints `note` and ends the process instead. It
+/// is for waits inside a library, once nothing is left to save.
+class ExitOnInterrupt {
+ public:
+  explicit ExitOnInterrupt(const std::string& note);
+  ExitOnInterrupt(const ExitOnInterrupt&) = delete;
+  ExitOnInterrupt& operator=(const ExitOnInterrupt&) = delete;
+  ~ExitOnInterrupt();
+
+ private:
+  std::string line_;
+};
 
 }  // namespace gemmbench

@@ -17,6 +17,7 @@ namespace {
 
 /// How long a worker may take to exit once its channel has closed.
 constexpr double exit_grace_s = 5;
+constexpr double interrupted_exit_grace_s = 0.2;
 
 /// What a process printed last is usually why it died or hangs.
 std::string last_line(std::string_view output) {
@@ -133,7 +134,11 @@ std::string WorkerProcess::take_output() {
 void WorkerProcess::stop() {
   channel_.reset();
   if (process_) {
-    process_->wait({.seconds = exit_grace_s});
+    const Stopwatch waited;
+    const auto is_hurried = [&] {
+      return interrupting_signal() != 0 && waited.seconds() > interrupted_exit_grace_s;
+    };
+    process_->wait({.seconds = exit_grace_s, .cancelled = is_hurried});
     take_output();
   }
   kill();

@@ -6,6 +6,8 @@ import os
 import random
 import resource
 import signal
+import socket
+import sqlite3
 import subprocess
 
 import pytest
@@ -77,6 +79,33 @@ def test_an_interrupted_run_writes_what_it_has_and_continues(gemmbench):
             assert "--resume" in process.communicate(timeout=30)[1]
         assert len(results(gemmbench)["cases"]) == 3
     assert loads_of(gemmbench, *COMMAND, "--resume") == [GATE, 3]
+
+
+def test_an_interrupt_ends_the_wait_for_a_locked_history(gemmbench, tmp_path):
+    command = [*COMMAND, "--history", "h.db"]
+    with held_at_gate(gemmbench, command) as process:
+        with contextlib.closing(sqlite3.connect(tmp_path / "h.db")) as other_writer:
+            other_writer.execute("BEGIN EXCLUSIVE")
+            (tmp_path / "gate").unlink()
+            wait_until((tmp_path / "run.json").exists)
+            process.terminate()
+            assert "--resume" in process.communicate(timeout=30)[1]
+        assert process.returncode == 143
+    assert loads_of(gemmbench, *command, "--resume") == []
+    assert len(json.loads(gemmbench("history", "show", "h.db").stdout)["cases"]) == 5
+
+
+def test_an_interrupt_ends_the_wait_for_a_silent_gateway(gemmbench):
+    with socket.create_server(("127.0.0.1", 0)) as gateway:
+        gateway.settimeout(60)
+        push = ["--push", f"http://127.0.0.1:{gateway.getsockname()[1]}"]
+        with (
+            running(gemmbench, *COMMAND, *push, env={"no_proxy": "*"}) as process,
+            gateway.accept()[0],
+        ):
+            process.terminate()
+            assert "--resume" in process.communicate(timeout=30)[1]
+    assert (process.returncode, len(results(gemmbench)["cases"])) == (143, 5)
 
 
 def test_a_run_without_outputs_continues_and_may_gain_one(gemmbench):

@@ -2,12 +2,13 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 
 import pytest
 
-from tests.cli.misbehaving import cases, numbers, recipe, running, survivors, wait_until
+from tests.cli.misbehaving import BACKEND, cases, numbers, recipe, running, survivors, wait_until
 
 full = pytest.mark.full
 
@@ -121,10 +122,24 @@ def test_an_interrupt_in_any_phase_leaves_things_tidy(gemmbench, tmp_path, phase
         wait_until(lambda: numbers(tmp_path / "pids.txt"))
         process.send_signal(signal.SIGINT)
         assert process.wait(30) == 130
+        assert "interrupted" in process.stderr.read()
     assert not survivors(tmp_path)
     assert not [*scratch.iterdir(), *tmp_path.glob(".*.tmp")]
-    if phase != "plan":
+    if phase == "plan":
+        assert not (tmp_path / "run.json").exists()
+    else:
         assert json.loads((tmp_path / "run.json").read_text())["cases"] == []
+
+
+def test_an_interrupt_does_not_wait_for_idle_workers_that_are_frozen(gemmbench, tmp_path):
+    """Each would be given 5 s to close its device."""
+    modules = [shutil.copy(BACKEND[1], tmp_path / f"copy{number}.so") for number in range(7)]
+    kernel = recipe(tmp_path, "kill -STOP $(cat planners.txt); echo $$ >> pids.txt; exec sleep 300")
+    with running(gemmbench, *cases(1), *kernel, *(f"--backend={m}" for m in modules)) as process:
+        wait_until(lambda: numbers(tmp_path / "pids.txt"))
+        assert len(set(numbers(tmp_path / "planners.txt"))) == 8
+        process.terminate()
+        assert process.wait(30) == 143
 
 
 def test_the_next_run_removes_the_folders_of_killed_runs_only(gemmbench, tmp_path):
