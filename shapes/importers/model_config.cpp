@@ -49,6 +49,7 @@ constexpr auto architectures = std::to_array<Architecture>({
         "interleave_moe_layer_step": 1, "no_rope_layer_interval": 4)"},
     {"mistral", 32000, 4096, 14336, 32, 32, 8, 0, R"(, "sliding_window": 4096)"},
     {"mixtral", 32000, 4096, 14336, 32, 32, 8, 0, R"(, "num_experts_per_tok": 2)"},
+    {"phi3", 32064, 3072, 8192, 32, 32, 0, 0, ""},
     {"qwen2", 151936, 4096, 22016, 32, 32, 32, 0,
      R"(, "sliding_window": 4096, "max_window_layers": 28)"},
     {"qwen2_moe", 151936, 2048, 5632, 24, 16, 16, 0,
@@ -161,7 +162,8 @@ class LayerReader {
                                      : family_ == "qwen3_moe" || is_late);
     }
     const int64_t pattern = config_.size("sliding_window_pattern");
-    return pattern > 0 ? (index + 1) % pattern != 0 : family_ == "mistral" || family_ == "mixtral";
+    return pattern > 0 ? (index + 1) % pattern != 0
+                       : family_ == "mistral" || family_ == "mixtral" || family_ == "phi3";
   }
 
   void read_attention(int64_t index, Layer& layer) const {
@@ -262,7 +264,8 @@ Transformer parse_model_config(std::string_view text) {
   Transformer model{.hidden = reader.required("hidden_size"),
                     .vocabulary = reader.required("vocab_size"),
                     .layers = reader.layers(),
-                    .type = to_string(parse_type(replace_all(type, "torch.", "")))};
+                    .type = to_string(parse_type(replace_all(type, "torch.", ""))),
+                    .is_fused = architecture.model_type == "phi3"};
   if (architecture.model_type == "llama4") {
     model.mlp_module = "feed_forward.";
   }

@@ -43,12 +43,17 @@ class Step {
     };
     const int64_t queries = checked_product(layer.heads, layer.head_dim);
     const int64_t keys = checked_product(layer.kv_heads, layer.head_dim);
-    project("q_proj", queries, model_.hidden);
-    if (layer.has_k) {
-      project("k_proj", keys, model_.hidden);
-    }
-    if (layer.has_v) {
-      project("v_proj", keys, model_.hidden);
+    if (model_.is_fused) {
+      project("qkv_proj", checked_product(layer.heads + 2 * layer.kv_heads, layer.head_dim),
+              model_.hidden);
+    } else {
+      project("q_proj", queries, model_.hidden);
+      if (layer.has_k) {
+        project("k_proj", keys, model_.hidden);
+      }
+      if (layer.has_v) {
+        project("v_proj", keys, model_.hidden);
+      }
     }
     const bool is_cut = layer.window > 0 && layer.window < context_;
     const int64_t length = is_cut ? layer.window : context_;
@@ -59,11 +64,19 @@ class Step {
   }
 
   void add_mlp(const std::string& prefix, const std::string& path, int64_t width, int64_t count) {
-    if (width > 0) {
-      add_projection(prefix + "gate_proj", module(path + "gate_proj"), width, model_.hidden, count);
-      add_projection(prefix + "up_proj", module(path + "up_proj"), width, model_.hidden, count);
-      add_projection(prefix + "down_proj", module(path + "down_proj"), model_.hidden, width, count);
+    if (width == 0) {
+      return;
     }
+    const auto project = [&](const std::string& name, int64_t n, int64_t k) {
+      add_projection(prefix + name, module(path + name), n, k, count);
+    };
+    if (model_.is_fused) {
+      project("gate_up_proj", checked_product(2, width), model_.hidden);
+    } else {
+      project("gate_proj", width, model_.hidden);
+      project("up_proj", width, model_.hidden);
+    }
+    project("down_proj", model_.hidden, width);
   }
 
   std::string module(const std::string& name) const {

@@ -30,6 +30,7 @@ struct Transformer {
   std::vector<Layer> layers;
   std::string type;                 ///< of activations, and of weights that are not quantised
   std::string mlp_module = "mlp.";  ///< as a quantization_config names it
+  bool is_fused = false;            ///< q, k and v are one projection, and so are gate and up
   Quantisation quantisation;
   std::set<std::string> left_out;
 };

@@ -50,6 +50,21 @@ def test_qwen_mixes_dense_layers_with_routed_and_shared_experts(gemmbench):
     ]
 
 
+def test_phi_has_fused_projections(gemmbench):
+    config = {"model_type": "phi3", "num_key_value_heads": 8, "sliding_window": 512}
+    rows, _ = read(gemmbench, write(gemmbench, json.dumps(config)))
+    # The defaults are those of Phi-3-mini: 32 layers of 32 heads of 96, and an MLP of 8192.
+    assert cells(rows, "name n k count") == [
+        "qkv_proj 4608 3072 32",
+        "sliding_attention_scores 512 96 32",
+        "sliding_attention_values 96 512 32",
+        "o_proj 3072 3072 32",
+        "gate_up_proj 16384 3072 32",
+        "down_proj 3072 8192 32",
+        "lm_head 32064 3072 1",
+    ]
+
+
 @pytest.mark.parametrize(
     ("name", "parameters", "norms"),
     [
