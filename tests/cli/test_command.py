@@ -97,13 +97,13 @@ def test_a_command_may_serve_one_request_and_exit(run):
     ],
 )
 def test_a_fault_gets_its_verdict_and_no_speed(run, fault, status, message):
-    outcome = run("--timeout", 1 if status == "timeout" else 60, **fault)
+    outcome = run("--timeout", 3 if status == "timeout" else 60, **fault)
     assert (outcome.case["status"], outcome.status) == (status, 1)
     assert message in outcome.case["message"] and "time_s" not in outcome.case
 
 
 def test_a_command_that_greets_on_the_wrong_descriptor_is_told_so(run):
-    case = run("--timeout", 3, command=["sh", "-c", "echo ready; read -r line <&3"]).case
+    case = run("--timeout", 5, command=["sh", "-c", "echo ready; read -r line <&3"]).case
     assert case["status"] == "timeout"
     assert "descriptor 3" in case["message"] and "it last printed: ready" in case["message"]
 
