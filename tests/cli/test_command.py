@@ -109,7 +109,7 @@ def test_a_command_that_greets_on_the_wrong_descriptor_is_told_so(run):
 
 
 def test_a_command_that_is_silent_for_long_is_waited_for(run):
-    outcome = run("--timeout", 10, "--until", "check", "--verbose", start="time.sleep(2)")
+    outcome = run("--timeout", 10, "--until", "check", "--verbose", start="time.sleep(4)")
     assert outcome.status == 0 and outcome.stderr.count("has not written 'ready'") == 1
 
 
