@@ -90,7 +90,8 @@ class Search {
 
   Blocking run(Blocking plan) {
     for (int slices = 1; slices <= plan.threads; ++slices) {
-      if (slices == 1 || (plan.threads % slices == 0 && can_slice(plan, slices))) {
+      if (slices == 1 ||
+          (plan.threads % slices == 0 && can_slice(plan, slices) && has_room(plan, slices))) {
         plan.slice_chunks =
             std::min(plan.chunks, round_up(ceil_div(plan.chunks, slices), chunk_unit_));
         plan.slices = ceil_div(plan.chunks, plan.slice_chunks);
@@ -108,6 +109,16 @@ class Search {
     const double sums = 1.0 * round_up(plan.packed_lines, chunk_words) * plan.streamed_lines;
     const double cached_words = plan.threads * block_budget_words() / 2.0;
     return slices * sums <= std::max(operand_words / 16, cached_words) && plan.chunks >= 8 * slices;
+  }
+
+  /// Those sums are kept for every batch, and broadcast operands take less memory than their sizes
+  /// suggest. Scratch memory must not outgrow what the operands really take.
+  bool has_room(const Blocking& plan, int64_t slices) const {
+    constexpr double bytes_per_thread = 2 << 20;
+    const double row_bytes = 4.0 * (plan.packed_lines * engine_.sum_words + 2 * chunk_words);
+    const double rows = 1.0 * problem_.batch * (plan.streamed_lines + engine_.strip_lines);
+    const double operand_bytes = data_bytes(problem_, Role::a) + data_bytes(problem_, Role::b);
+    return slices * rows * row_bytes <= std::max(operand_bytes, plan.threads * bytes_per_thread);
   }
 
   void try_blocks(Blocking plan) {

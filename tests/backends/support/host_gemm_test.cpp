@@ -382,6 +382,13 @@ TEST(HostGemm, SlicesKOnlyWhereThreadsWouldRepeatMuchPacking) {
   EXPECT_THAT(plan("m=1,n=24576,k=3072,layout=nn"), HasSubstr("B swept"));
 }
 
+// The slices' sums would take over 100 GiB, beside 1 GiB of C and 8 MiB of operands.
+TEST(HostGemm, DoesNotSliceKIfTheSumsWouldOutgrowBroadcastOperands) {
+  const Problem problem =
+      problem_of("m=1,n=536870912,k=4194304,types=e5m2,e5m2,f16,b_col_stride=0");
+  EXPECT_THAT(HostGemm(problem, 256).description(), Not(HasSubstr("slices")));
+}
+
 TEST(HostGemm, RefusesTypesThatItLacksByName) {
   const Problem problem = problem_of("m=4,n=4,k=4,types=i4");
   EXPECT_THAT(host_gemm_refusal(problem).value_or(""), HasSubstr("i4"));
