@@ -25,7 +25,7 @@ struct Window {
 };
 
 /// Gives A or B as an engine's words, with block scales applied and zeros past the end of K.
-/// Nothing else in the kernel knows where the elements of these operands are.
+/// Apart from `WideProduct`, nothing else in the kernel knows where their elements are.
 class Loader {
  public:
   /// The most lines that one call reads from an operand that runs across its lines.

@@ -24,18 +24,18 @@ constexpr double barrier_cycles = 5000;
 constexpr double unevenness = 0.6;
 
 double pack_block_cycles(const Problem& problem, Role packed, const Blocking& plan) {
-  const double lines = 1.0 * plan.block_lines * plan.slice_chunks;
+  const double cache_lines = 1.0 * plan.block_lines * plan.slice_chunks;
   if (!runs_across_lines(problem, packed)) {
-    return lines * pack_cycles;
+    return cache_lines * pack_cycles;
   }
   // Hardware prefetches past the end of each run. That is waste, unless all blocks are read at
   // once. A sweep does so little else that it must also wait for each run to get going.
   const double run_bytes = plan.block_lines * info(problem.operand(packed).type.element).bits / 8.0;
   if (plan.sweeps) {
-    return lines * memory_cycles * (1 + 1024 / run_bytes);
+    return cache_lines * memory_cycles * (1 + 1024 / run_bytes);
   }
   const double wasted_bytes = plan.tasks / plan.ranges <= plan.threads ? 64 : 256;
-  return lines * pack_cycles * (1 + wasted_bytes / run_bytes);
+  return cache_lines * pack_cycles * (1 + wasted_bytes / run_bytes);
 }
 
 double stream_line_cycles(const Blocking& plan) {
