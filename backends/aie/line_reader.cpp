@@ -1,19 +1,12 @@
 #include "backends/aie/line_reader.h"
 
 #include <algorithm>
-#include <cstring>
 
 #include "backends/aie/array.h"
+#include "backends/support/unaligned.h"
 
 namespace gemmbench::aie {
 namespace {
-
-template <typename Stored>
-Stored load(const std::byte* address) {
-  Stored value;
-  std::memcpy(&value, address, sizeof(value));
-  return value;
-}
 
 /// For formats of one element a cell.
 template <typename Stored, typename Value, typename Convert>

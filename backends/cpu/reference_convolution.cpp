@@ -4,6 +4,7 @@
 
 #include "backends/cpu/kernel.h"
 #include "backends/support/host_program.h"
+#include "harness/gemm/multiples.h"
 #include "harness/gemm/planes.h"
 
 namespace gemmbench::cpu {
@@ -56,8 +57,8 @@ class ReferenceConvolution : public HostProgram {
     const PlaneMatrix c(problem_, Role::c, addresses);
     // Planes of C are computed in tiles only so that their inputs are decoded less often.
     const int64_t height = c.is_filter ? tile : 1;
-    const int64_t tiles_down = (a.lines + height - 1) / height;
-    const int64_t tiles_across = (b.lines + tile - 1) / tile;
+    const int64_t tiles_down = ceil_div(a.lines, height);
+    const int64_t tiles_across = ceil_div(b.lines, tile);
     const int64_t tiles = problem_.batch * tiles_down * tiles_across;
 #pragma omp parallel for schedule(dynamic) num_threads(threads_) if (tiles > 1)
     for (int64_t t = 0; t < tiles; ++t) {

@@ -5,6 +5,7 @@
 
 #include "backends/cpu/kernel.h"
 #include "backends/support/host_program.h"
+#include "harness/gemm/multiples.h"
 
 namespace gemmbench::cpu {
 namespace {
@@ -42,8 +43,8 @@ class ReferenceProgram : public HostProgram {
   ReferenceProgram(const Problem& problem, int threads) : problem_(problem), threads_(threads) {}
 
   void run(const Addresses& addresses) override {
-    const int64_t tiles_m = (problem_.m + tile - 1) / tile;
-    const int64_t tiles_n = (problem_.n + tile - 1) / tile;
+    const int64_t tiles_m = ceil_div(problem_.m, tile);
+    const int64_t tiles_n = ceil_div(problem_.n, tile);
     const int64_t tiles = problem_.batch * tiles_m * tiles_n;
 #pragma omp parallel for schedule(dynamic) num_threads(threads_) if (tiles > 1)
     for (int64_t t = 0; t < tiles; ++t) {

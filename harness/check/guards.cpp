@@ -7,6 +7,7 @@
 
 #include "harness/check/parallel.h"
 #include "harness/check/strips.h"
+#include "harness/gemm/multiples.h"
 
 namespace gemmbench::check {
 namespace {
@@ -22,8 +23,8 @@ int poison_of(Format format) {
 }
 
 bool has_padding(const Buffer& buffer, const MatrixView& view) {
-  const int64_t lines = (view.lines + view.lines_per_cell - 1) / view.lines_per_cell;
-  const int64_t steps = (view.length + view.steps_per_cell - 1) / view.steps_per_cell;
+  const int64_t lines = ceil_div(view.lines, view.lines_per_cell);
+  const int64_t steps = ceil_div(view.length, view.steps_per_cell);
   return is_aliased(view) || view.batches * lines * steps * view.cell_bytes != buffer.bytes;
 }
 

@@ -6,15 +6,12 @@
 
 #include "harness/check/codec.h"
 #include "harness/check/parallel.h"
+#include "harness/gemm/multiples.h"
 
 namespace gemmbench::check {
 namespace {
 
 constexpr int max_codes_per_cell = 4;
-
-int64_t divide_up(int64_t count, int64_t size) {
-  return (count + size - 1) / size;
-}
 
 bool is_packed(const MatrixView& view) {
   return view.lines_per_cell * view.steps_per_cell > 1;
@@ -70,7 +67,7 @@ void fill_packed(const MatrixView& view, const Strip& strip, const StripSource<T
   if (strip.along == (view.steps_per_cell > 1)) {
     make_codes(strip, codes.data());
     std::memset(&codes[strip.count], all_ones, max_codes_per_cell);
-    pack_cells(format, codes.data(), per_cell, 1, divide_up(strip.count, per_cell), cells, stride);
+    pack_cells(format, codes.data(), per_cell, 1, ceil_div(strip.count, per_cell), cells, stride);
     return;
   }
   Strip layer = strip;
@@ -107,8 +104,8 @@ MatrixView scales_of(const MatrixView& view) {
 
 bool is_aliased(const MatrixView& view) {
   std::array<std::pair<int64_t, int64_t>, 3> axes{
-      {{view.step, divide_up(view.length, view.steps_per_cell)},
-       {view.line_stride, divide_up(view.lines, view.lines_per_cell)},
+      {{view.step, ceil_div(view.length, view.steps_per_cell)},
+       {view.line_stride, ceil_div(view.lines, view.lines_per_cell)},
        {view.batch_stride, view.batches}}};
   std::ranges::sort(axes);
   int64_t span = 1;
@@ -180,8 +177,8 @@ void for_each_strip(const MatrixView& view, const std::function<void(const Strip
 
   const int64_t inner = along ? view.length : view.lines;
   const int outer_step = along ? view.lines_per_cell : view.steps_per_cell;
-  const int64_t outers = divide_up(along ? view.lines : view.length, outer_step);
-  const int64_t pieces = divide_up(inner, max_strip);
+  const int64_t outers = ceil_div(along ? view.lines : view.length, outer_step);
+  const int64_t pieces = ceil_div(inner, max_strip);
   const int parts = part_count(view);
   const auto visit_range = [&](int64_t first, int64_t end) {
     for (int64_t index = first; index < end; ++index) {

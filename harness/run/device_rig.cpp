@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "backends/support/stopwatch.h"
+#include "harness/gemm/multiples.h"
 #include "harness/gemm/text.h"
 #include "harness/run/cold_cache.h"
 
@@ -23,7 +24,7 @@ constexpr auto first_workspace = static_cast<size_t>(Slot::workspace);
 constexpr double self_evicting = 3;
 
 int64_t whole_pages(int64_t bytes) {
-  return (bytes + page_bytes - 1) / page_bytes * page_bytes;
+  return round_up(bytes, page_bytes);
 }
 
 Extents extents_of(const Problem& problem, const Plan& plan) {

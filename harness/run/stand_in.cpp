@@ -4,6 +4,8 @@
 #include <numeric>
 #include <tuple>
 
+#include "harness/gemm/multiples.h"
+
 namespace gemmbench {
 namespace {
 
@@ -13,7 +15,7 @@ struct Side {
   int64_t least_tiles;
 
   int64_t whole_tiles() const { return size / tile; }
-  int64_t padded() const { return (size + tile - 1) / tile * tile; }
+  int64_t padded() const { return round_up(size, tile); }
   /// How many times over it holds the least that it must keep.
   double excess() const {
     return static_cast<double>(whole_tiles()) / static_cast<double>(least_tiles);
@@ -58,7 +60,7 @@ SpatialAxis with_outputs(SpatialAxis axis, int64_t outputs) {
 
 /// Enough outputs for both borders and a position that touches neither.
 int64_t least_outputs(const SpatialAxis& axis) {
-  const int64_t border = (axis.pad + axis.stride - 1) / axis.stride;
+  const int64_t border = ceil_div(axis.pad, axis.stride);
   return std::min(axis.output(), std::max<int64_t>(2 * border + 1, 2));
 }
 
@@ -123,7 +125,7 @@ Problem stand_in_convolution(const Problem& problem, std::array<int64_t, 3> tile
   Problem one_tap{.batch = problem.batch, .m = problem.m, .n = problem.n, .k = problem.k};
   (for_weights ? one_tap.n : one_tap.k) /= taps;
   const Shape shape = shrunk(one_tap, tile, budget_flops / static_cast<double>(taps),
-                             for_weights ? least_k_steps : (least_k_steps + taps - 1) / taps);
+                             for_weights ? least_k_steps : ceil_div(least_k_steps, taps));
   if (const int64_t pixels = for_weights ? shape.k : shape.m; pixels < pixels_of(convolution)) {
     convolution = with_pixels(convolution, pixels, tile[for_weights ? 2 : 0]);
   }

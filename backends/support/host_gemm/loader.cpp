@@ -8,6 +8,7 @@
 
 #include "backends/support/host_gemm/run_prefetcher.h"
 #include "backends/support/host_gemm/value_tables.h"
+#include "harness/gemm/multiples.h"
 
 namespace gemmbench::host_gemm {
 namespace {
@@ -221,7 +222,7 @@ Ahead Loader::share_of(const Window& window, int64_t turn) const {
   // A kernel goes down the rows, and takes a cache line of each for each line of its strip.
   const int64_t stride = view_.step * view_.cell_bytes;
   const int64_t width = lines * 64;
-  const int64_t columns = (window.lines * view_.cell_bytes + width - 1) / width;
+  const int64_t columns = ceil_div(window.lines * view_.cell_bytes, width);
   const int64_t row = turn / columns * window.chunks;
   const bool is_left = row < window.chunks * engine_->chunk_length;
   return {is_left ? corner + row * stride + turn % columns * width : nullptr, 64, stride};
@@ -344,7 +345,7 @@ void Loader::read_across(const Window& window, uint32_t* to, int64_t stride) con
   constexpr int distance = max_run + chunk_words;
   alignas(64) uint32_t values[max_per_word * distance];
   alignas(64) float factors[max_run];
-  const int64_t padded = (window.lines + chunk_words - 1) / chunk_words * chunk_words;
+  const int64_t padded = round_up(window.lines, chunk_words);
   const int64_t run_stride = view_.line_stride * view_.cell_bytes;
   const int64_t run_bytes = divide(window.lines, view_.lines_per_cell) * run_stride;
   const int64_t ahead = rows_ahead(run_bytes);

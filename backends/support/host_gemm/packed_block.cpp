@@ -51,10 +51,6 @@ int64_t padded_lines(const Engine& engine, int64_t lines) {
                                       : engine.shapes[narrowest_shape(engine, lines)].lines;
 }
 
-bool is_arranged(const Engine& engine, const Blocking& plan) {
-  return engine.word == Word::bf16 && plan.block_lines <= max_arranged_lines;
-}
-
 }  // namespace
 
 PackedBlock::PackedBlock(const EngineChoice& choice, const Blocking& plan)
@@ -63,11 +59,11 @@ PackedBlock::PackedBlock(const EngineChoice& choice, const Blocking& plan)
       words_(plan.sweeps ? 0
                          : panel_words(*engine_, padded_lines(*engine_, plan.block_lines),
                                        plan.block_chunks)),
-      staging_(staged_lines * staging_stride(*engine_, plan.block_lines)),
-      arranged_(is_arranged(*engine_, plan)
-                    ? plan.block_lines * chunk_words * round_up(plan.block_chunks, arranged_chunks)
-                    : 0),
-      can_arrange_(is_arranged(*engine_, plan)) {
+      staging_(staged_lines * staging_stride(*engine_, plan.block_lines)) {
+  if (engine_->word == Word::bf16 && plan.block_lines <= max_arranged_lines) {
+    arranged_.emplace(plan.block_lines * chunk_words *
+                      round_up(plan.block_chunks, arranged_chunks));
+  }
   // Packing runs in a parallel region, where nothing may throw.
   panels_.reserve(ceil_div(plan.block_lines, widest_panel(*engine_)) + 1);
 }
@@ -109,12 +105,13 @@ void PackedBlock::pack(const Loader& loader, const Window& window) {
 }
 
 const uint32_t* PackedBlock::arrange_for(const Loader& streamed, const Window& window) {
+  if (!arranged_ || !streamed.takes_arranged_panel()) {
+    return nullptr;
+  }
   // Elements past the strip's whole chunks must meet no code, in case they are not finite.
   const int64_t chunks = std::min(window.chunks, streamed.direct_chunks() - window.chunk);
-  const bool is_done =
-      can_arrange_ && streamed.takes_arranged_panel() &&
-      streamed.decoder()->arrange(words_.data(), window.lines, chunks, arranged_.data());
-  return is_done ? arranged_.data() : nullptr;
+  uint32_t* to = arranged_->data();
+  return streamed.decoder()->arrange(words_.data(), window.lines, chunks, to) ? to : nullptr;
 }
 
 /// Goes across all panels with each chunk, so that memory is read in long runs.

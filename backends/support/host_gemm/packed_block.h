@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -50,8 +51,7 @@ class PackedBlock {
   const Movers* movers_;
   WordBuffer words_;
   WordBuffer staging_;
-  WordBuffer arranged_;
-  bool can_arrange_;
+  std::optional<WordBuffer> arranged_;
   std::vector<Panel> panels_;
 };
 

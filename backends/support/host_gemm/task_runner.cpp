@@ -1,10 +1,10 @@
 #include "backends/support/host_gemm/task_runner.h"
 
 #include <algorithm>
-#include <cstring>
 #include <numeric>
 
 #include "backends/support/host_gemm/output_band.h"
+#include "backends/support/unaligned.h"
 
 namespace gemmbench::host_gemm {
 namespace {
@@ -40,12 +40,7 @@ void add_words(const uint32_t* from, int64_t count, uint32_t* to) {
   constexpr int words = sizeof(Value) / 4;
 #pragma omp simd
   for (int64_t i = 0; i < count; i += words) {
-    Value sum;
-    Value addend;
-    std::memcpy(&sum, to + i, sizeof sum);
-    std::memcpy(&addend, from + i, sizeof addend);
-    sum += addend;
-    std::memcpy(to + i, &sum, sizeof sum);
+    store(to + i, load<Value>(to + i) + load<Value>(from + i));
   }
 }
 

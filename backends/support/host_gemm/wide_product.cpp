@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 
 #include "backends/support/host_gemm/loader.h"
 #include "backends/support/host_gemm/run_prefetcher.h"
+#include "backends/support/unaligned.h"
 
 namespace gemmbench::host_gemm {
 namespace {
@@ -23,13 +23,6 @@ void with_element(Format format, Action action) {
   } else {
     action(Element<double, 2>{});
   }
-}
-
-template <class Value>
-Value load(const void* from) {
-  Value value;
-  std::memcpy(&value, from, sizeof value);
-  return value;
 }
 
 /// Calls `visit(line, at)` over a grid, in the order that is nearer to that of memory.
@@ -65,7 +58,7 @@ void gather(const MatrixView& view, const Window& window, int doublings, Convert
     const int64_t number = window.line + line;
     const Value value =
         convert(load<Value>(corner + (number >> doublings) * line_bytes + at * step_bytes), number);
-    std::memcpy(to + line * stride + at * words, &value, sizeof value);
+    store(to + line * stride + at * words, value);
   });
   for (int64_t line = 0; line < window.lines; ++line) {
     std::fill_n(to + line * stride + present * words, (length - present) * words, 0);
@@ -154,7 +147,7 @@ void WideProduct::write(const Window& streamed, const Window& packed, const uint
       if (beta != 0.0) {
         std::ranges::transform(result, times(beta, load<Value>(cell)), result.begin(), std::plus{});
       }
-      std::memcpy(cell, &result, sizeof result);
+      store(cell, result);
     };
     walk(streamed.lines, packed.lines / Parts, streamed_bytes < packed_bytes, write_one);
   });

@@ -6,6 +6,8 @@
 #include <memory>
 #include <new>
 
+#include "harness/gemm/multiples.h"
+
 namespace gemmbench::host_gemm {
 
 /// Uninitialised words that start on a cache line.
@@ -16,7 +18,7 @@ class WordBuffer {
     constexpr int64_t huge_page = 2 << 20;
     const int64_t bytes = words * sizeof(uint32_t);
     const int64_t unit = bytes >= huge_page / 16 ? huge_page : 64;
-    const int64_t rounded = (bytes + unit - 1) / unit * unit;
+    const int64_t rounded = round_up(bytes, unit);
     const Free free{static_cast<std::align_val_t>(unit)};
     words_ = {static_cast<uint32_t*>(::operator new(rounded, free.alignment)), free};
     if (unit == huge_page) {

@@ -13,6 +13,8 @@
 #include <immintrin.h>
 #endif
 
+#include "backends/support/unaligned.h"
+
 namespace gemmbench::host_gemm {
 namespace {
 
@@ -35,18 +37,6 @@ using Vector = typename VectorOf<Element, Count>::Type;
 using Words = Vector<uint32_t>;
 using Ints = Vector<int32_t>;
 using Floats = Vector<float>;
-
-template <class Value>
-Value load(const void* from) {
-  Value value;
-  std::memcpy(&value, from, sizeof value);
-  return value;
-}
-
-template <class Value>
-void store(void* to, Value value) {
-  std::memcpy(to, &value, sizeof value);
-}
 
 /// The first `bytes` bytes of a vector, and then zeros.
 inline Words load_first(const void* from, int64_t bytes) {
